@@ -1,0 +1,55 @@
+/** What each folder may import besides itself and npm packages. */
+const mayImport = {
+  'libs/domain': [],
+  'libs/log': [],
+  'libs/sdk': [],
+  'libs/worker': ['libs/sdk'],
+  'libs/projections': ['libs/domain', 'libs/log'],
+  'libs/engine': ['libs/domain', 'libs/log', 'libs/projections'],
+  'apps/server': ['libs'],
+  'apps/cli': ['libs', 'apps/server'],
+};
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(mayImport).map(([folder, allowed]) => ({
+      name: `imports-of-${folder.replace('/', '-')}`,
+      severity: 'error',
+      from: { path: `^${folder}/` },
+      to: { path: '^(apps|libs)/', pathNot: `^(${[folder, ...allowed].join('|')})/` },
+    })),
+    {
+      name: 'only-through-the-index',
+      severity: 'error',
+      from: { path: '^((?:apps|libs)/[^/]+)/' },
+      to: { path: '^(apps|libs)/', pathNot: ['^$1/', '^[^/]+/[^/]+/src/index\\.ts$'] },
+    },
+    {
+      name: 'domain-is-pure',
+      severity: 'error',
+      from: { path: '^libs/domain/' },
+      to: { pathNot: '^libs/domain/' },
+    },
+    {
+      name: 'sdk-runs-in-browsers',
+      severity: 'error',
+      from: { path: '^libs/sdk/' },
+      to: { dependencyTypes: ['core'] },
+    },
+    {
+      name: 'only-runtime-dependencies',
+      severity: 'error',
+      from: {},
+      to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
+    },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    exclude: '\\.spec\\.ts$|^(apps|libs)/[^/]+/test/|/src/generated/',
+    doNotFollow: 'node_modules',
+    tsConfig: { fileName: 'tsconfig.json' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'require', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,12 @@
+import { readdirSync } from 'node:fs';
+
+/** Every file below the folders, with forward slashes, in an order that is the same on every machine. */
+export const filesUnder = (...folders) =>
+  folders
+    .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
+    .filter((entry) => entry.isFile())
+    .map((entry) => `${entry.parentPath}/${entry.name}`.replaceAll('\\', '/'))
+    .sort();
+
+/** Whether the file is hand-written code that ships. */
+export const isSource = (path) => path.includes('/src/') && !/\.spec\.ts$|\/generated\//.test(path);
