@@ -1,0 +1,59 @@
+/** Every reason to refuse a request, with the HTTP status that it is answered with. */
+export const REFUSAL_STATUS = {
+  VALIDATION_FAILED: 400,
+  INVALID_JSON: 400,
+  RESERVED_EVENT_TYPE: 400,
+  UNAUTHENTICATED: 401,
+  FORBIDDEN: 403,
+  NOT_FOUND: 404,
+  CURSOR_AHEAD: 409,
+  IDEMPOTENCY_CONFLICT: 409,
+  INVALID_TRANSITION: 409,
+  KIND_CANNOT_EXECUTE: 409,
+  LEASE_LOST: 409,
+  RECOVERY_REQUIRED: 409,
+  SEQ_CONFLICT: 409,
+  SESSION_CLOSED: 409,
+  SESSION_CLOSING: 409,
+  TECHNICAL_SESSION_EXISTS: 409,
+  TOO_MANY_OPEN_TOOL_CALLS: 409,
+  TRANSCRIPT_LIMIT: 409,
+  TURN_NOT_RUNNING: 409,
+  PAYLOAD_TOO_LARGE: 413,
+  UNSUPPORTED_MEDIA_TYPE: 415,
+  QUEUE_LIMIT_EXCEEDED: 429,
+  INTERNAL_ERROR: 500,
+  READ_MODELS_BEHIND: 503,
+  STORE_UNAVAILABLE: 503,
+  UNKNOWN_EVENT: 503,
+} as const;
+
+export type RefusalCode = keyof typeof REFUSAL_STATUS;
+
+/** A request that changed nothing, and why. `decide` returns one; the layers above throw it. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: RefusalCode,
+    message: string,
+    readonly details: Record<string, unknown> = {},
+  ) {
+    super(message);
+  }
+
+  get status(): number {
+    return REFUSAL_STATUS[this.code];
+  }
+
+  /** Whether the same request may succeed later with no change by the caller. */
+  get retryable(): boolean {
+    return this.status === 429 || this.status === 503;
+  }
+}
+
+export function notFound(what: string, id: string): Refusal {
+  return new Refusal('NOT_FOUND', `${what} ${JSON.stringify(id)} was not found.`);
+}
+
+export function invalidField(field: string, cause: string): Refusal {
+  return new Refusal('VALIDATION_FAILED', `${field} ${cause}`, { field });
+}

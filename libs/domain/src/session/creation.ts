@@ -1,0 +1,75 @@
+import type { Draft, RecordedEvent } from '../event.js';
+import { type EnginePayloads, record, type SessionKind, type SessionLimits } from './events.js';
+import type { Session } from './state.js';
+import { cleanTitle, titleFromMessage } from './titles.js';
+
+export interface Create {
+  readonly type: 'create';
+  readonly projectId: string;
+  readonly kind: SessionKind;
+  readonly title?: string | null;
+  /** With a first message the session starts `active`; without one it stays `created`. */
+  readonly message?: string;
+  readonly technical: boolean;
+  readonly createdBy: string;
+  readonly profileId: string;
+  readonly repositoryId: string | null;
+  readonly traceParent: string | null;
+  readonly limits: SessionLimits;
+}
+
+export function create(command: Create): Draft[] {
+  const { message } = command;
+  const created = record('session.created', {
+    project_id: command.projectId,
+    kind: command.kind,
+    title: cleanTitle(command.title) ?? titleFromMessage(message ?? ''),
+    technical: command.technical,
+    created_by: command.createdBy,
+    profile_id: command.profileId,
+    repository_id: command.repositoryId,
+    trace_parent: command.traceParent,
+    limits: command.limits,
+  });
+  if (message === undefined) return [created];
+  return [
+    created,
+    record('session.activated', {}),
+    record('turn.queued', { message, opens_session: true }, '1'),
+  ];
+}
+
+export function initialState(event: RecordedEvent): Session {
+  const payload = event.payload as EnginePayloads['session.created'];
+  return {
+    id: event.sessionId,
+    projectId: payload.project_id,
+    kind: payload.kind,
+    title: payload.title,
+    technical: payload.technical,
+    createdBy: payload.created_by,
+    profileId: payload.profile_id,
+    repositoryId: payload.repository_id,
+    traceParent: payload.trace_parent,
+    limits: payload.limits,
+    createdAt: event.createdAt,
+    updatedAt: event.createdAt,
+    closedAt: null,
+    terminationReason: null,
+    lastSeq: event.seq,
+    revision: 0,
+    phase: 'created',
+    recovery: null,
+    turnCount: 0,
+    queuedTurns: [],
+    runningTurn: null,
+    lastEndedTurn: null,
+    openToolCalls: [],
+    executionActivated: false,
+    lease: null,
+    lastEpoch: 0,
+    checkpointRevision: null,
+    usage: { costUsd: '0', tokenCount: 0, reportedTurnCount: 0, unreportedTurnCount: 0, runMilliseconds: 0 },
+    transcriptBytes: 0,
+  };
+}

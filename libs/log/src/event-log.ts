@@ -1,0 +1,53 @@
+import type { Chunk } from './chunk.js';
+
+/** A place in the order of all streams. Later means greater; the gaps mean nothing. */
+export type Position = bigint;
+
+/** Before every event. */
+export const START: Position = -1n;
+
+/** The most that one append may hold, as `storedBytes` counts it. The smallest store sets it for all. */
+export const MAX_APPEND_BYTES = 1_000_000;
+
+export interface Range {
+  readonly afterSeq: number;
+  /** The last seq wanted. The end of the stream, unless set. */
+  readonly throughSeq?: number;
+  /** The chunk is cut to this size, but always holds one event. */
+  readonly maxBytes: number;
+  /** Keep the newest events when cutting. Needs `throughSeq`, at or before the end of the stream. */
+  readonly keepNewest?: boolean;
+}
+
+export interface LogPage {
+  readonly chunks: readonly Chunk[];
+  /** Where the next read goes on. It can be past the last chunk, if the store holds events of its own. */
+  readonly position: Position;
+  readonly isEnd: boolean;
+}
+
+/**
+ * Where events are kept. It asks no more than EventStoreDB gives: no dense positions, no transaction
+ * across streams, no single process. Every method fails with `LogUnavailable` when the store does.
+ */
+export abstract class EventLog {
+  /** Tells this log from any other, so that read models are never used with the wrong one. */
+  abstract readonly id: string;
+
+  /**
+   * Stores the chunk, whole or not at all, if its stream ends just before `firstSeq`; else fails with
+   * `SeqConflict`. Resolves once it is on disk. Sending a stored chunk again succeeds and stores nothing.
+   */
+  abstract append(chunk: Chunk): Promise<Position>;
+
+  /** Consecutive events of a stream, or null if it has none in the range. */
+  abstract read(stream: string, range: Range): Promise<Chunk | null>;
+
+  /** About `maxBytes` of what follows a position, in commit order. An append may span two pages. */
+  abstract readAll(after: Position, maxBytes: number): Promise<LogPage>;
+
+  /** The position of the last event. */
+  abstract end(): Promise<Position>;
+
+  abstract close(): Promise<void>;
+}

@@ -1,0 +1,33 @@
+import { setImmediate } from 'node:timers/promises';
+import { type Chunk, eventsOf } from './chunk.js';
+import type { EventLog } from './event-log.js';
+import type { StoredEvent } from './line.js';
+
+/** Large enough to spread the cost of a read, small enough not to hold up other requests. */
+export const CHUNK_BYTES = 512 * 1024;
+
+/** A stream from a seq onward, one chunk in memory at a time. */
+export async function* readChunks(
+  log: EventLog,
+  stream: string,
+  afterSeq: number,
+  throughSeq = Infinity,
+): AsyncGenerator<Chunk> {
+  for (let seq = afterSeq; seq < throughSeq;) {
+    const chunk = await log.read(stream, { afterSeq: seq, throughSeq, maxBytes: CHUNK_BYTES });
+    if (!chunk) return;
+    yield chunk;
+    seq = chunk.lastSeq;
+    // An embedded store answers at once, so a long read would never let the event loop turn.
+    if (chunk.bytes.length > CHUNK_BYTES / 8) await setImmediate();
+  }
+}
+
+export async function readEvent(
+  log: EventLog,
+  stream: string,
+  seq: number,
+): Promise<StoredEvent | undefined> {
+  const chunk = await log.read(stream, { afterSeq: seq - 1, throughSeq: seq, maxBytes: CHUNK_BYTES });
+  return chunk ? eventsOf(chunk)[0] : undefined;
+}

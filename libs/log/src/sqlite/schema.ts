@@ -1,0 +1,31 @@
+import type Database from 'libsql';
+import { ulid } from 'ulid';
+import { UnusableLog } from '../errors.js';
+import { FORMAT_VERSION, requireKnownFormat } from '../format.js';
+
+// A row is one append, not one event: a batch then costs one insert, and a replay few rows.
+const TABLES = `
+  CREATE TABLE log (id TEXT NOT NULL, format_version INTEGER NOT NULL) STRICT;
+  CREATE TABLE appends (
+    position INTEGER PRIMARY KEY,
+    stream TEXT NOT NULL,
+    first_seq INTEGER NOT NULL,
+    last_seq INTEGER NOT NULL,
+    lines BLOB NOT NULL
+  ) STRICT;
+  CREATE UNIQUE INDEX appends_by_stream ON appends (stream, last_seq);`;
+
+/** Creates the tables in an empty file, refuses one that is not ours to write, and returns the log's id. */
+export function prepareSchema(db: Database.Database, path: string): string {
+  const tables = db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").raw().all().flat();
+  if (tables.length === 0) {
+    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+    db.exec(`BEGIN; ${TABLES} INSERT INTO log VALUES ('${ulid()}', ${FORMAT_VERSION}); COMMIT`);
+  } else if (!tables.includes('log')) {
+    throw new UnusableLog(`${path} is a SQLite database, but not a Turnlog log.`);
+  }
+
+  const [id, version] = db.prepare('SELECT id, format_version FROM log').raw().get() as [string, number];
+  requireKnownFormat(version, path);
+  return id;
+}

@@ -1,0 +1,75 @@
+import Database from 'libsql';
+import type { Chunk } from '../chunk.js';
+import { LogUnavailable, UnusableLog } from '../errors.js';
+import { EventLog, type LogPage, type Position, type Range } from '../event-log.js';
+import { GroupCommit } from '../group-commit.js';
+import { prepareSchema } from './schema.js';
+import { SqliteReader } from './sqlite-reader.js';
+import { SqliteWriter } from './sqlite-writer.js';
+
+/** The embedded log: one file, in WAL mode, synced at every commit. */
+export class SqliteLog extends EventLog {
+  private readonly commits: GroupCommit;
+  private readonly reader: SqliteReader;
+  private isClosed = false;
+
+  private constructor(
+    readonly id: string,
+    private readonly db: Database.Database,
+    private readonly writer: SqliteWriter,
+  ) {
+    super();
+    this.reader = new SqliteReader(db);
+    this.commits = new GroupCommit((chunks) => writer.commit(chunks));
+  }
+
+  static async open(path: string): Promise<SqliteLog> {
+    try {
+      const db = new Database(path, { timeout: 2000 });
+      return new SqliteLog(prepareSchema(db, path), db, await SqliteWriter.open(path));
+    } catch (cause) {
+      if (cause instanceof UnusableLog) throw cause;
+      throw new UnusableLog(`${path} cannot be opened as an event log: ${(cause as Error).message}`, {
+        cause,
+      });
+    }
+  }
+
+  append(chunk: Chunk): Promise<Position> {
+    return this.isClosed ? Promise.reject(new LogUnavailable('it is closed')) : this.commits.append(chunk);
+  }
+
+  async read(stream: string, range: Range): Promise<Chunk | null> {
+    return this.reading(() => this.reader.read(stream, range));
+  }
+
+  async readAll(after: Position, maxBytes: number): Promise<LogPage> {
+    return this.reading(() => this.reader.readAll(after, maxBytes));
+  }
+
+  async end(): Promise<Position> {
+    return this.reading(() => this.reader.end());
+  }
+
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    await this.commits.drained();
+    this.writer.close();
+    try {
+      // Leaves everything in the one file, which a person may now copy.
+      this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+    } finally {
+      this.db.close();
+    }
+  }
+
+  private reading<Result>(read: () => Result): Result {
+    if (this.isClosed) throw new LogUnavailable('it is closed');
+    try {
+      return read();
+    } catch (cause) {
+      throw new LogUnavailable(cause);
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import type Database from 'libsql';
+import { type Chunk, cutChunk } from '../chunk.js';
+import { type LogPage, type Position, type Range, START } from '../event-log.js';
+
+/** No line is shorter, which bounds the rows that can fit in a number of bytes. */
+const MIN_LINE_BYTES = 200;
+/** What a first guess takes a line to be. A guess that proves too large is narrowed. */
+const USUAL_LINE_BYTES = 400;
+
+// The appends that hold seqs ?2 to ?3. The one that holds ?3 can end after it.
+const IN_RANGE = `
+  FROM appends WHERE stream = ?1 AND last_seq >= ?2
+  AND last_seq <= coalesce((SELECT min(last_seq) FROM appends WHERE stream = ?1 AND last_seq >= ?3), ?3)`;
+const AFTER_POSITION = 'FROM appends WHERE position > ?1 ORDER BY position LIMIT ?2';
+
+type Measure = [rowCount: number, bytes: number, firstSeq: number, lastSeq: number];
+
+/** SQLite measures and joins the rows itself: one call and one Buffer, where a row at a time costs five times more. */
+export class SqliteReader {
+  private readonly measureRange: Database.Statement;
+  private readonly joinRange: Database.Statement;
+  private readonly listAfter: Database.Statement;
+  private readonly joinAfter: Database.Statement;
+  private readonly lastPosition: Database.Statement;
+
+  constructor(db: Database.Database) {
+    const prepare = (sql: string): Database.Statement => db.prepare(sql).raw();
+    const join = (rows: string): Database.Statement =>
+      prepare(`SELECT CAST(group_concat(lines, '') AS BLOB) FROM (SELECT lines ${rows})`);
+
+    db.exec('PRAGMA cache_size = -8192');
+    this.measureRange = prepare(
+      `SELECT count(*), sum(length(lines)), min(first_seq), max(last_seq) ${IN_RANGE}`,
+    );
+    this.joinRange = join(`${IN_RANGE} ORDER BY last_seq`);
+    this.listAfter = prepare(`
+      SELECT json_group_array(json_array(position, stream, first_seq, last_seq, bytes))
+      FROM (SELECT position, stream, first_seq, last_seq, length(lines) AS bytes ${AFTER_POSITION})`);
+    this.joinAfter = join(AFTER_POSITION);
+    this.lastPosition = prepare('SELECT max(position) FROM appends');
+  }
+
+  read(stream: string, range: Range): Chunk | null {
+    const { afterSeq, throughSeq = Infinity, maxBytes, keepNewest } = range;
+    let count = Math.min(throughSeq - afterSeq, Math.ceil(maxBytes / MIN_LINE_BYTES));
+    while (count > 0) {
+      const from = keepNewest ? throughSeq - count + 1 : afterSeq + 1;
+      const [rowCount, size, firstSeq, lastSeq] = this.measureRange.get([
+        stream,
+        from,
+        from + count - 1,
+      ]) as Measure;
+      if (rowCount === 0) break;
+      if (size <= 2 * maxBytes || rowCount <= 2) {
+        const [bytes] = this.joinRange.get([stream, from, Math.min(from + count - 1, lastSeq)]) as [Buffer];
+        return cutChunk({ stream, firstSeq, lastSeq, bytes }, range);
+      }
+      count = Math.ceil((Math.min(count, lastSeq - firstSeq + 1) * maxBytes) / size);
+    }
+    return null;
+  }
+
+  readAll(after: Position, maxBytes: number): LogPage {
+    const rowLimit = Math.ceil(maxBytes / USUAL_LINE_BYTES);
+    const [list] = this.listAfter.get([after, rowLimit]) as [string];
+    const listed = JSON.parse(list) as [number, string, number, number, number][];
+    if (listed.length === 0) return { chunks: [], position: after, isEnd: true };
+
+    let count = 0;
+    for (let size = 0; count < listed.length && size < maxBytes; count++) size += listed[count]![4];
+    const [joined] = this.joinAfter.get([after, count]) as [Buffer];
+    let offset = 0;
+    const chunks = listed.slice(0, count).map(([, stream, firstSeq, lastSeq, size]) => {
+      return { stream, firstSeq, lastSeq, bytes: joined.subarray(offset, (offset += size)) };
+    });
+    return {
+      chunks,
+      position: BigInt(listed[count - 1]![0]),
+      isEnd: count === listed.length && count < rowLimit,
+    };
+  }
+
+  end(): Position {
+    const [position] = this.lastPosition.get([]) as [number | null];
+    return position === null ? START : BigInt(position);
+  }
+}

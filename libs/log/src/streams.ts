@@ -1,0 +1,19 @@
+/** The names of the streams. EventStoreDB takes what precedes the first dash as the category. */
+
+const SESSION_PREFIX = 'session-';
+
+export const WORKSPACE_STREAM = 'workspace';
+export const CREDENTIALS_STREAM = 'credentials';
+
+export function sessionStream(sessionId: string): string {
+  return SESSION_PREFIX + sessionId;
+}
+
+export function sessionIdOf(stream: string): string | undefined {
+  return stream.startsWith(SESSION_PREFIX) ? stream.slice(SESSION_PREFIX.length) : undefined;
+}
+
+/** Holds the session id that an idempotent creation was given. */
+export function reservationStream(keyDigest: string): string {
+  return `reservation-${keyDigest}`;
+}
