@@ -13,7 +13,7 @@ export interface Range {
   readonly afterSeq: number;
   /** The last seq wanted. The end of the stream, unless set. */
   readonly throughSeq?: number;
-  /** The chunk is cut to this size, but always holds one event. */
+  /** A range larger than this is cut to this size or less, but the chunk always holds one event. */
   readonly maxBytes: number;
   /** Keep the newest events when cutting. Needs `throughSeq`, at or before the end of the stream. */
   readonly keepNewest?: boolean;

@@ -13,7 +13,8 @@ const IN_RANGE = `
   AND last_seq <= coalesce((SELECT min(last_seq) FROM appends WHERE stream = ?1 AND last_seq >= ?3), ?3)`;
 const AFTER_POSITION = 'FROM appends WHERE position > ?1 ORDER BY position LIMIT ?2';
 
-type Measure = [rowCount: number, bytes: number, firstSeq: number, lastSeq: number];
+/** `innerBytes` leaves out the two appends that can reach beyond the range. */
+type Measure = [rowCount: number, bytes: number, innerBytes: number, firstSeq: number, lastSeq: number];
 
 /** SQLite measures and joins the rows itself: one call and one Buffer, where a row at a time costs five times more. */
 export class SqliteReader {
@@ -29,9 +30,9 @@ export class SqliteReader {
       prepare(`SELECT CAST(group_concat(lines, '') AS BLOB) FROM (SELECT lines ${rows})`);
 
     db.exec('PRAGMA cache_size = -8192');
-    this.measureRange = prepare(
-      `SELECT count(*), sum(length(lines)), min(first_seq), max(last_seq) ${IN_RANGE}`,
-    );
+    this.measureRange = prepare(`
+      SELECT count(*), sum(length(lines)), sum(length(lines) * (first_seq >= ?2 AND last_seq <= ?3)),
+        min(first_seq), max(last_seq) ${IN_RANGE}`);
     this.joinRange = join(`${IN_RANGE} ORDER BY last_seq`);
     this.listAfter = prepare(`
       SELECT json_group_array(json_array(position, stream, first_seq, last_seq, bytes))
@@ -42,16 +43,16 @@ export class SqliteReader {
 
   read(stream: string, range: Range): Chunk | null {
     const { afterSeq, throughSeq = Infinity, maxBytes, keepNewest } = range;
-    let count = Math.min(throughSeq - afterSeq, Math.ceil(maxBytes / MIN_LINE_BYTES));
+    let count = Math.min(throughSeq - afterSeq, Math.ceil(maxBytes / MIN_LINE_BYTES) || 1);
     while (count > 0) {
       const from = keepNewest ? throughSeq - count + 1 : afterSeq + 1;
-      const [rowCount, size, firstSeq, lastSeq] = this.measureRange.get([
+      const [rowCount, size, innerSize, firstSeq, lastSeq] = this.measureRange.get([
         stream,
         from,
         from + count - 1,
       ]) as Measure;
       if (rowCount === 0) break;
-      if (size <= 2 * maxBytes || rowCount <= 2) {
+      if (innerSize <= 2 * maxBytes || rowCount <= 2) {
         const [bytes] = this.joinRange.get([stream, from, Math.min(from + count - 1, lastSeq)]) as [Buffer];
         return cutChunk({ stream, firstSeq, lastSeq, bytes }, range);
       }
