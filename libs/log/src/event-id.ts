@@ -14,6 +14,8 @@ export function eventId(prefix: string, seq: number): string {
 }
 
 export function seqOfEventId(id: string): number | undefined {
-  if (!isValid(id)) return undefined;
-  return decodeTime(id.slice(PREFIX_LENGTH).padStart(TIME_LEN, '0').padEnd(id.length, '0'));
+  // The library checks in upper case, where a letter such as ß becomes two valid ones.
+  const upper = id.toUpperCase();
+  if (!isValid(upper)) return undefined;
+  return decodeTime(upper.slice(PREFIX_LENGTH).padStart(TIME_LEN, '0').padEnd(upper.length, '0'));
 }
