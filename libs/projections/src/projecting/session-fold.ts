@@ -1,0 +1,60 @@
+import {
+  evolve,
+  findTurn,
+  isEngineEventType,
+  messageReceipt,
+  type Receipt,
+  type Session,
+  type Turn,
+} from '@turnlog/domain';
+import type { IdempotencyStamp, StoredEvent } from '@turnlog/log';
+
+/** A request that carried an `Idempotency-Key`, and the events that it recorded. */
+export interface KeyedRequest extends IdempotencyStamp {
+  readonly lastSeq: number;
+}
+
+export function keyedRequestOf({ head, seq }: StoredEvent): KeyedRequest | undefined {
+  return head.idempotency && { ...head.idempotency, lastSeq: seq };
+}
+
+/**
+ * A session's row carried forward over later events, with the turns, receipts and keys that they changed.
+ * The projector writes one out; a read that must be current lays one over the rows.
+ */
+export class SessionFold {
+  session: Session | null;
+  hash: string;
+  /** The last seq that the rows already cover. */
+  readonly projectedSeq: number;
+  readonly turns = new Map<number, Turn>();
+  readonly receipts = new Map<number, Receipt>();
+  readonly keys = new Map<string, KeyedRequest>();
+
+  constructor(row?: { state: string; hash: string } | null) {
+    this.session = row ? (JSON.parse(row.state) as Session) : null;
+    this.hash = row?.hash ?? '';
+    this.projectedSeq = this.lastSeq;
+  }
+
+  get lastSeq(): number {
+    return this.session?.lastSeq ?? 0;
+  }
+
+  apply(event: StoredEvent): void {
+    if (event.seq !== this.lastSeq + 1) {
+      throw new Error(`Session ${event.sessionId} goes from seq ${this.lastSeq} to ${event.seq}.`);
+    }
+    this.session = evolve(this.session, event);
+    this.hash = event.hash;
+
+    const keyed = keyedRequestOf(event);
+    if (keyed) this.keys.set(keyed.key, keyed);
+    const turn =
+      event.turnId !== null && isEngineEventType(event.type) && findTurn(this.session, event.turnId);
+    if (turn) {
+      this.turns.set(Number(turn.id), turn);
+      this.receipts.set(turn.messageSeq, messageReceipt(turn));
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { claimableSince, isCostComplete, runView, type Session, toPicodollars } from '@turnlog/domain';
+import type { Prisma } from '../generated/sqlite/client.js';
+import type { Row } from '../generations/generation.js';
+import type { SessionFold } from './session-fold.js';
+import { titleKey } from './title-key.js';
+
+/** A read model: its primary key, and the rows that a fold changes in it. */
+export interface Table {
+  readonly name: Prisma.ModelName;
+  readonly key: readonly string[];
+  rows(session: Session, fold: SessionFold): Row[];
+}
+
+type RowOf<Name extends Prisma.ModelName> = Prisma.TypeMap['model'][Name]['payload']['scalars'];
+
+/** Has the compiler check a table's rows against its Prisma model. */
+function table<Name extends Prisma.ModelName>(
+  name: Name,
+  key: readonly (keyof RowOf<Name> & string)[],
+  rows: (session: Session, fold: SessionFold) => RowOf<Name>[],
+): Table {
+  return { name, key, rows };
+}
+
+const PICODOLLARS_PER_MICRODOLLAR = 1_000_000n;
+
+export const TABLES: readonly Table[] = [
+  table('Session', ['id'], (session, { hash }) => {
+    const view = runView(session);
+    const waitingSince = claimableSince(session);
+    return [
+      {
+        id: session.id,
+        projectId: session.projectId,
+        profileId: session.profileId,
+        agentId: view.agent_id,
+        status: view.status,
+        admissionState: view.admission_state,
+        attention: view.attention?.code ?? null,
+        revision: session.revision,
+        nextSeq: view.next_seq,
+        titleKey: titleKey(session.title ?? ''),
+        claimableSince: waitingSince === null ? null : BigInt(Date.parse(waitingSince)),
+        leaseEpoch: session.lease?.epoch ?? null,
+        hash,
+        state: JSON.stringify(session),
+      },
+    ];
+  }),
+
+  table('Turn', ['sessionId', 'number'], ({ id }, { turns }) =>
+    Array.from(turns, ([number, turn]) => ({ sessionId: id, number, state: JSON.stringify(turn) })),
+  ),
+
+  table('Receipt', ['sessionId', 'seq'], ({ id }, { receipts }) =>
+    Array.from(receipts, ([seq, receipt]) => ({ sessionId: id, seq, state: JSON.stringify(receipt) })),
+  ),
+
+  table('Usage', ['sessionId'], (session, { projectedSeq, turns }) => {
+    if (projectedSeq > 0 && turns.size === 0) return [];
+    const cost = toPicodollars(session.usage.costUsd);
+    return [
+      {
+        sessionId: session.id,
+        costMicrodollars: cost / PICODOLLARS_PER_MICRODOLLAR,
+        costPicodollars: cost % PICODOLLARS_PER_MICRODOLLAR,
+        costComplete: isCostComplete(session),
+        tokenCount: BigInt(session.usage.tokenCount),
+        runMilliseconds: BigInt(session.usage.runMilliseconds),
+      },
+    ];
+  }),
+
+  table('IdempotencyKey', ['sessionId', 'key'], ({ id }, { keys }) =>
+    Array.from(keys.values(), ({ key, request, firstSeq, lastSeq }) => ({
+      sessionId: id,
+      key,
+      request,
+      firstSeq,
+      lastSeq,
+    })),
+  ),
+];

@@ -1,0 +1,52 @@
+import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
+import { type EnginePayloads, type Turn, turnView, type TurnView } from '@turnlog/domain';
+import { EventLog, readEvent, sessionStream } from '@turnlog/log';
+import { ReadModels } from '../read-models.js';
+import type { Page } from './list-sessions.query.js';
+
+const MAX_PAGE_BYTES = 8 * 1024 * 1024;
+
+export class ListTurnsQuery extends Query<Page<TurnView>> {
+  constructor(
+    readonly sessionId: string,
+    readonly afterTurn: number,
+    readonly limit: number,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(ListTurnsQuery)
+export class ListTurnsHandler implements IQueryHandler<ListTurnsQuery> {
+  constructor(
+    private readonly readModels: ReadModels,
+    private readonly log: EventLog,
+  ) {}
+
+  async execute({ sessionId, afterTurn, limit }: ListTurnsQuery): Promise<Page<TurnView>> {
+    const { session, fold, rows } = await this.readModels.foldWith(sessionId, (db) =>
+      db.turn.findMany({ where: { sessionId, number: { gt: afterTurn, lte: afterTurn + limit } } }),
+    );
+    const projected = new Map(rows.map(({ number, state }) => [number, state]));
+
+    const turns: Turn[] = [];
+    const lastWanted = Math.min(afterTurn + limit, session.turnCount);
+    for (let number = afterTurn + 1, bytes = 0; number <= lastWanted && bytes < MAX_PAGE_BYTES; number++) {
+      const turn = fold.turns.get(number) ?? (JSON.parse(projected.get(number)!) as Turn);
+      turns.push(turn);
+      bytes += turn.messageBytes;
+    }
+    const lastListed = afterTurn + turns.length;
+    return {
+      items: await Promise.all(
+        turns.map(async (turn) => turnView(sessionId, turn, await readMessage(this.log, sessionId, turn))),
+      ),
+      nextCursor: lastListed < session.turnCount ? String(lastListed) : null,
+    };
+  }
+}
+
+export async function readMessage(log: EventLog, sessionId: string, { messageSeq }: Turn): Promise<string> {
+  const queued = await readEvent(log, sessionStream(sessionId), messageSeq);
+  return (queued!.payload as EnginePayloads['turn.queued']).message;
+}
