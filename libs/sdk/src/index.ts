@@ -1,1 +1,2 @@
 export type * from './wire.js';
+export type * from './worker-protocol.js';

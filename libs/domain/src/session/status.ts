@@ -16,8 +16,23 @@ export const ADMISSION_STATES = [
 ] as const;
 export type AdmissionState = (typeof ADMISSION_STATES)[number];
 
+export const ATTENTION_CODES = [
+  'CLOSED_ABNORMALLY',
+  'WORKER_LOST',
+  'OUTCOME_UNKNOWN',
+  'STARTUP_FAILED',
+  'RESTORE_FAILED',
+  'PAUSE_BLOCKED',
+  'CLOSE_BLOCKED',
+  'PROFILE_BLOCKED',
+  'CATALOG_MISMATCH',
+  'BUDGET_EXCEEDED',
+  'TRANSCRIPT_LIMIT',
+  'CONTEXT_GAP',
+] as const;
+
 export interface Attention {
-  readonly code: string;
+  readonly code: (typeof ATTENTION_CODES)[number];
   readonly reason: string | null;
 }
 

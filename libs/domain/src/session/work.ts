@@ -33,13 +33,16 @@ export interface EndTurn {
   readonly price?: Price;
 }
 
-/** What the holder of the lease should do next. */
-export type Order = { action: 'start_turn'; turn_id: string } | { action: 'release' } | { action: 'wait' };
+/** What the holder of the lease should be doing. */
+export interface Order {
+  readonly action: 'run_turn' | 'idle' | 'release';
+  readonly turn_id: string | null;
+}
 
 export function orderFor(session: Session): Order {
-  const turn = nextTurn(session);
-  if (turn) return { action: 'start_turn', turn_id: turn.id };
-  return { action: session.phase === 'active' || session.runningTurn ? 'wait' : 'release' };
+  const turn = session.runningTurn ?? nextTurn(session);
+  if (turn) return { action: 'run_turn', turn_id: turn.id };
+  return { action: session.phase === 'active' ? 'idle' : 'release', turn_id: null };
 }
 
 function notRunning(turnId: string): Refusal {

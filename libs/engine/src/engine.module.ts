@@ -1,0 +1,74 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { CqrsModule } from '@nestjs/cqrs';
+import { EventLog } from '@turnlog/log';
+import { GetReceiptHandler, ListSessionsHandler, ListTurnsHandler, ReadModels } from '@turnlog/projections';
+import { ChangeSessionHandler } from './sessions/change-session.command.js';
+import { CreateSessionHandler } from './sessions/create-session.command.js';
+import { GetSessionHandler } from './sessions/get-session.query.js';
+import { SessionCache } from './sessions/session-cache.js';
+import { SessionWriter } from './sessions/session-writer.js';
+import { GetEventHandler } from './tails/get-event.query.js';
+import { LiveTails } from './tails/live-tails.js';
+import { ReadEventsHandler } from './tails/read-events.query.js';
+import { StreamEventsHandler } from './tails/stream-events.query.js';
+import { ClaimSessionsHandler } from './work/claim-sessions.command.js';
+import { DispatchSaga, OfferSessionHandler } from './work/dispatch.saga.js';
+import { HeartbeatHandler } from './work/heartbeat.command.js';
+import { Heartbeats } from './work/heartbeats.js';
+import { LeaseExpirySaga } from './work/lease-expiry.saga.js';
+import { NextOrderHandler } from './work/next-order.query.js';
+import { WaitingClaims } from './work/waiting-claims.js';
+import { BootstrapRepositoryHandler } from './workspace/bootstrap-repository.command.js';
+import { CreateOwnerHandler } from './workspace/create-owner.command.js';
+import { CreateProjectHandler } from './workspace/create-project.command.js';
+import { GetProjectHandler, ListProjectsHandler } from './workspace/projects.query.js';
+import { WorkspaceStore } from './workspace/workspace-store.js';
+
+/** Open stores. Whoever opened them closes them. */
+export interface Stores {
+  readonly log: EventLog;
+  readonly readModels: ReadModels;
+  readonly heartbeats: Heartbeats;
+}
+
+const services = [SessionCache, SessionWriter, LiveTails, WaitingClaims, WorkspaceStore];
+const sagas = [DispatchSaga, LeaseExpirySaga];
+const commandHandlers = [
+  BootstrapRepositoryHandler,
+  ChangeSessionHandler,
+  ClaimSessionsHandler,
+  CreateOwnerHandler,
+  CreateProjectHandler,
+  CreateSessionHandler,
+  HeartbeatHandler,
+  OfferSessionHandler,
+];
+const queryHandlers = [
+  GetEventHandler,
+  GetProjectHandler,
+  GetReceiptHandler,
+  GetSessionHandler,
+  ListProjectsHandler,
+  ListSessionsHandler,
+  ListTurnsHandler,
+  NextOrderHandler,
+  ReadEventsHandler,
+  StreamEventsHandler,
+];
+
+@Module({})
+export class EngineModule {
+  static on({ log, readModels, heartbeats }: Stores): DynamicModule {
+    const stores = [
+      { provide: EventLog, useValue: log },
+      { provide: ReadModels, useValue: readModels },
+      { provide: Heartbeats, useValue: heartbeats },
+    ];
+    return {
+      module: EngineModule,
+      imports: [CqrsModule.forRoot()],
+      providers: [...stores, ...services, ...sagas, ...commandHandlers, ...queryHandlers],
+      exports: [...stores, WorkspaceStore],
+    };
+  }
+}

@@ -1,0 +1,53 @@
+import { type Caller, type Draft, EVENT_VERSION } from '@turnlog/domain';
+import { eventId, eventIdPrefix, type IdempotencyStamp, StoredEvent } from '@turnlog/log';
+
+/** The last event of a stream, as far as the next one depends on it. */
+export interface StreamEnd {
+  readonly seq: number;
+  readonly hash: string;
+  readonly createdAt: string;
+}
+
+export const EMPTY_STREAM: StreamEnd = { seq: 0, hash: '', createdAt: '' };
+
+/** The digests of an `Idempotency-Key` and of the request that carried it. */
+export type Idempotency = Omit<IdempotencyStamp, 'firstSeq'>;
+
+/** Gives drafts their ids, seqs, time and place in the chain. */
+export function seal(
+  sessionId: string,
+  end: StreamEnd,
+  drafts: readonly Draft[],
+  caller: Caller,
+  idempotency?: Idempotency,
+): StoredEvent[] {
+  const time = new Date();
+  const idPrefix = eventIdPrefix(time.getTime());
+  const now = time.toISOString();
+  // Clocks go back, and differ between nodes. Time within a stream does not.
+  const createdAt = now < end.createdAt ? end.createdAt : now;
+  const lastSeq = end.seq + drafts.length;
+
+  let { seq, hash } = end;
+  return drafts.map(({ type, payloadJson, actor = caller.actor, turnId = null, batch }) => {
+    seq++;
+    const stamp = idempotency && seq === lastSeq ? { ...idempotency, firstSeq: end.seq + 1 } : undefined;
+    const id = eventId(idPrefix, seq);
+    const head = {
+      id,
+      sessionId,
+      seq,
+      type,
+      v: EVENT_VERSION,
+      actor,
+      by: caller.by,
+      turnId,
+      createdAt,
+      batch,
+      idempotency: stamp,
+    };
+    const event = StoredEvent.seal(head, payloadJson, hash);
+    hash = event.hash;
+    return event;
+  });
+}

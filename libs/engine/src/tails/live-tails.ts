@@ -1,0 +1,104 @@
+import { setImmediate } from 'node:timers/promises';
+import { EventsHandler, type IEventHandler } from '@nestjs/cqrs';
+import { isClosed, type Session } from '@turnlog/domain';
+import { type Chunk, EventLog, sessionStream } from '@turnlog/log';
+import { SessionAdvancedEvent } from '../sessions/session-advanced.event.js';
+import { SessionCache } from '../sessions/session-cache.js';
+import type { SessionRef } from '../sessions/session-ref.js';
+import { Tail } from './tail.js';
+
+/** All that a reader who has stopped reading can hold. */
+const CATCH_UP_BYTES = 128 * 1024;
+
+interface Watch {
+  readonly tail: Tail;
+  /** Resolves when the session advances, the watch's signal aborts, or `wake` is called. */
+  changed(): Promise<void>;
+  wake(): void;
+  close(): void;
+}
+
+/** Lets requests wait for a session's next events. */
+@EventsHandler(SessionAdvancedEvent)
+export class LiveTails implements IEventHandler<SessionAdvancedEvent> {
+  private readonly tails = new Map<string, Tail>();
+
+  constructor(
+    private readonly log: EventLog,
+    private readonly cache: SessionCache,
+  ) {}
+
+  handle({ session, chunk }: SessionAdvancedEvent): void {
+    this.tails.get(session.id)?.advance(session, chunk);
+  }
+
+  /** The session once it meets the condition, or as it stands when the time is up or the signal aborts. */
+  async waitFor(
+    ref: SessionRef,
+    isMet: (session: Session) => boolean,
+    seconds: number,
+    signal: AbortSignal,
+  ): Promise<Session> {
+    const { tail, changed, wake, close } = await this.watch(ref, signal);
+    let isTimeUp = false;
+    const timer = setTimeout(() => {
+      isTimeUp = true;
+      wake();
+    }, seconds * 1000);
+    while (!isMet(tail.session!) && !signal.aborted && !isTimeUp) await changed();
+    clearTimeout(timer);
+    close();
+    return tail.session!;
+  }
+
+  /** Every event after a seq, stored and then live, until the session closes or the signal aborts. */
+  async *follow(ref: SessionRef, afterSeq: number, signal: AbortSignal): AsyncGenerator<Chunk> {
+    const { tail, changed, close } = await this.watch(ref, signal);
+    try {
+      for (let seq = afterSeq; !signal.aborted;) {
+        const session = tail.session!;
+        if (seq < session.lastSeq) {
+          const chunk = tail.recent.get(seq + 1) ?? (await this.catchUp(session, seq));
+          yield chunk;
+          seq = chunk.lastSeq;
+        } else if (isClosed(session)) return;
+        else await changed();
+      }
+    } finally {
+      close();
+    }
+  }
+
+  private async catchUp({ id, lastSeq }: Session, afterSeq: number): Promise<Chunk> {
+    // Lets other requests in between the reads of a long replay.
+    await setImmediate();
+    return (await this.log.read(sessionStream(id), {
+      afterSeq,
+      throughSeq: lastSeq,
+      maxBytes: CATCH_UP_BYTES,
+    }))!;
+  }
+
+  private async watch(ref: SessionRef, signal: AbortSignal): Promise<Watch> {
+    const tail = this.tails.get(ref.sessionId) ?? new Tail();
+    this.tails.set(ref.sessionId, tail);
+    let resolveChange: (() => void) | undefined;
+    const wake = (): void => resolveChange?.();
+    const close = (): void => {
+      signal.removeEventListener('abort', wake);
+      tail.watchers.delete(wake);
+      if (tail.watchers.size === 0) this.tails.delete(ref.sessionId);
+    };
+
+    // Watching starts before the state is read, so no append can fall between the two.
+    tail.watchers.add(wake);
+    signal.addEventListener('abort', wake);
+    try {
+      tail.advance(await this.cache.currentSession(ref));
+    } catch (error) {
+      close();
+      throw error;
+    }
+    return { tail, wake, close, changed: () => new Promise((resolve) => (resolveChange = resolve)) };
+  }
+}

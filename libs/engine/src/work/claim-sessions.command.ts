@@ -1,0 +1,85 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import type { Caller, Session } from '@turnlog/domain';
+import { ReadModels } from '@turnlog/projections';
+import { SessionWriter } from '../sessions/session-writer.js';
+import { type WaitingClaim, WaitingClaims } from './waiting-claims.js';
+
+export interface ClaimRequest {
+  readonly workerId: string;
+  readonly profiles: readonly string[];
+  readonly max: number;
+  readonly waitSeconds: number;
+  readonly signal: AbortSignal;
+}
+
+/** Leases the sessions that have waited longest, and gives them with their new leases. It starts no turn. */
+export class ClaimSessionsCommand extends Command<Session[]> {
+  constructor(
+    readonly claim: ClaimRequest,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+/** An offer is only a shortcut. Looking again this often finds what no offer brought. */
+const LOOK_AGAIN_MS = 1000;
+
+@CommandHandler(ClaimSessionsCommand)
+export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsCommand> {
+  constructor(
+    private readonly readModels: ReadModels,
+    private readonly waiting: WaitingClaims,
+    private readonly writer: SessionWriter,
+  ) {}
+
+  async execute({ claim, caller }: ClaimSessionsCommand): Promise<Session[]> {
+    const deadline = performance.now() + claim.waitSeconds * 1000;
+    do {
+      const candidates = await this.candidates(claim, Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
+      const claimed = claim.signal.aborted ? [] : await this.lease(candidates, claim.workerId, caller);
+      if (claimed.length > 0) return claimed;
+    } while (!claim.signal.aborted && performance.now() < deadline);
+    return [];
+  }
+
+  private async candidates({ profiles, max, signal }: ClaimRequest, patienceMs: number): Promise<string[]> {
+    let settle!: (sessionIds: string[]) => void;
+    const offered = new Promise<string[]>((resolve) => (settle = resolve));
+    const giveUp = (): void => settle([]);
+    const waiting: WaitingClaim = { profiles, offer: (sessionId) => settle([sessionId]) };
+    const timer = setTimeout(giveUp, Math.max(0, patienceMs));
+    signal.addEventListener('abort', giveUp);
+    // Waiting starts before the look, so a session that arrives during it is not missed.
+    this.waiting.add(waiting);
+    try {
+      const db = await this.readModels.current();
+      const rows = await db.session.findMany({
+        where: { claimableSince: { gte: 0 }, profileId: { in: [...profiles] } },
+        orderBy: { claimableSince: 'asc' },
+        take: max,
+        select: { id: true },
+      });
+      return rows.length > 0 ? rows.map(({ id }) => id) : await offered;
+    } finally {
+      this.waiting.remove(waiting);
+      signal.removeEventListener('abort', giveUp);
+      clearTimeout(timer);
+    }
+  }
+
+  /** A failure counts only if nothing was leased: the worker must learn of every lease that it holds. */
+  private async lease(sessionIds: string[], workerId: string, caller: Caller): Promise<Session[]> {
+    const results = await Promise.allSettled(
+      sessionIds.map((sessionId) =>
+        this.writer.execute({ ref: { sessionId }, command: { type: 'claim', workerId }, caller }),
+      ),
+    );
+    const won = results.flatMap((result) =>
+      result.status === 'fulfilled' && result.value.events.length > 0 ? [result.value] : [],
+    );
+    const failure = results.find((result) => result.status === 'rejected');
+    if (failure && won.length === 0) throw failure.reason;
+    return Promise.all(won.map((outcome) => outcome.session()));
+  }
+}

@@ -1,0 +1,56 @@
+import { type Lease, SYSTEM } from '@turnlog/domain';
+
+export interface LeaseKey {
+  readonly sessionId: string;
+  readonly epoch: number;
+}
+
+export type HeldLease = LeaseKey & Lease;
+
+/** When each lease was last heard of. Heartbeats are no events, and no generation holds them. */
+export abstract class Heartbeats {
+  abstract readonly leaseSeconds: number;
+
+  abstract beat(leases: readonly LeaseKey[]): Promise<void>;
+
+  /** Of all the leases that are held, those silent for a whole period. One never heard of starts a period now. */
+  abstract silent(held: readonly HeldLease[]): Promise<HeldLease[]>;
+
+  /** After an outage no worker could have been heard, so every lease gets a full period. */
+  abstract restartPeriods(): Promise<void>;
+}
+
+const keyOf = ({ sessionId, epoch }: LeaseKey): string => `${sessionId}/${epoch}`;
+
+/** For the embedded store, which has one server. */
+export class LocalHeartbeats extends Heartbeats {
+  private heardAt = new Map<string, number>();
+
+  constructor(
+    readonly leaseSeconds: number,
+    private readonly builtInWorkerId: string,
+  ) {
+    super();
+  }
+
+  async beat(leases: readonly LeaseKey[]): Promise<void> {
+    for (const lease of leases) this.heardAt.set(keyOf(lease), performance.now());
+  }
+
+  async silent(held: readonly HeldLease[]): Promise<HeldLease[]> {
+    const now = performance.now();
+    this.heardAt = new Map(held.map(keyOf).map((key) => [key, this.heardAt.get(key) ?? now]));
+    return held.filter(
+      (lease) =>
+        this.diedWithItsServer(lease) || now - this.heardAt.get(keyOf(lease))! > this.leaseSeconds * 1000,
+    );
+  }
+
+  async restartPeriods(): Promise<void> {
+    this.heardAt.clear();
+  }
+
+  private diedWithItsServer({ holder, workerId }: HeldLease): boolean {
+    return holder === SYSTEM.by && workerId !== this.builtInWorkerId;
+  }
+}
