@@ -1,0 +1,151 @@
+/** The kinds of field that requests carry. Each gives its check, its error and its OpenAPI schema together. */
+import { applyDecorators, type Type } from '@nestjs/common';
+import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
+import { fitsTitle, MAX_TITLE_CHARACTERS } from '@turnlog/domain';
+import {
+  IsBoolean,
+  IsIn,
+  IsInt,
+  IsObject,
+  IsOptional,
+  IsString,
+  Length,
+  Matches,
+  Max,
+  Min,
+  ValidateBy,
+} from 'class-validator';
+import { isValid as isUlid } from 'ulid';
+import { Accepted, type Normalize, toDto } from './dto.js';
+
+const MAX_MESSAGE_BYTES = 256 * 1024;
+/** The largest number that every store takes as a seq. */
+const MAX_SEQ = 2 ** 31 - 1;
+
+interface Options {
+  readonly description?: string;
+  /** May be left out, or null. */
+  readonly optional?: boolean;
+}
+
+function field(
+  { description, optional }: Options,
+  schema: ApiPropertyOptions,
+  checks: PropertyDecorator[],
+  normalize?: Normalize,
+): PropertyDecorator {
+  const documented = ApiProperty({ ...schema, description, required: !optional } as ApiPropertyOptions);
+  const read: Normalize = (value, path) =>
+    value === null && optional ? undefined : normalize ? normalize(value, path) : value;
+  return applyDecorators(Accepted(read), documented, ...(optional ? [IsOptional()] : []), ...checks);
+}
+
+const ifText =
+  (change: (text: string) => unknown): Normalize =>
+  (value) =>
+    typeof value === 'string' ? change(value) : value;
+
+const isText = IsString({ message: 'must be a string.' });
+const notBlank = Matches(/\S/, { message: 'must not be blank.' });
+
+function rule(name: string, message: string, validate: (text: string) => boolean): PropertyDecorator {
+  return ValidateBy(
+    { name, validator: { validate: (value) => typeof value !== 'string' || validate(value) } },
+    { message },
+  );
+}
+
+export function Text(maxLength: number, options: Options = {}): PropertyDecorator {
+  const fits = Length(0, maxLength, { message: `must be at most ${maxLength} characters long.` });
+  return field(options, { type: String, maxLength }, [isText, fits]);
+}
+
+export function Name(maxLength: number, options: Options = {}): PropertyDecorator {
+  return applyDecorators(Text(maxLength, options), notBlank);
+}
+
+export function Patterned(pattern: RegExp, options: Options = {}): PropertyDecorator {
+  const matches = Matches(pattern, { message: `must match ${pattern.source}.` });
+  return field(options, { type: String, pattern: pattern.source }, [matches]);
+}
+
+/** ULIDs are the same in any letter case, and so is the name of the default project. */
+export function canonicalId(id: string): string {
+  if (isUlid(id)) return id.toUpperCase();
+  return /^default$/i.test(id) ? 'default' : id;
+}
+
+export function Id(options: Options = {}): PropertyDecorator {
+  const isId = Matches(/^[^\p{Cc}\p{Cs}]{1,200}$/u, {
+    message: 'must be an id: 1 to 200 printable characters.',
+  });
+  return field(
+    options,
+    { type: String, minLength: 1, maxLength: 200 },
+    [isId, notBlank],
+    ifText(canonicalId),
+  );
+}
+
+export function SessionCursor(): PropertyDecorator {
+  const options = { optional: true, description: 'Where the page before ended.' };
+  const checks = [isText, rule('isUlid', 'must be one that an earlier page gave.', isUlid)];
+  return field(options, { type: String }, checks, ifText(canonicalId));
+}
+
+export function Message(): PropertyDecorator {
+  const fits = rule(
+    'maxBytes',
+    `is over the limit of ${MAX_MESSAGE_BYTES} bytes.`,
+    (text) => Buffer.byteLength(text) <= MAX_MESSAGE_BYTES,
+  );
+  const options = { description: 'What the agent is asked. At most 256 KiB in UTF-8.' };
+  return field(options, { type: String, example: 'Hello' }, [isText, fits, notBlank]);
+}
+
+/** Null clears a title, so here it is not the same as leaving the field out. */
+export function Title({ optional }: Options = {}): PropertyDecorator {
+  const description = `At most ${MAX_TITLE_CHARACTERS} characters as a person counts them. Null or blank is no title.`;
+  const fits = rule('fitsTitle', `must be at most ${MAX_TITLE_CHARACTERS} characters long.`, fitsTitle);
+  return field(
+    { optional, description },
+    { type: String, nullable: true },
+    [isText, fits],
+    (value) => value ?? '',
+  );
+}
+
+export function OneOf(values: readonly string[], options: Options = {}): PropertyDecorator {
+  const isOne = IsIn(values, { message: `must be one of ${values.join(', ')}.` });
+  const inAnyCase = ifText(
+    (text) => values.find((value) => value.toLowerCase() === text.toLowerCase()) ?? text,
+  );
+  return field(options, { type: String, enum: [...values] }, [isOne], inAnyCase);
+}
+
+export function Nested(dtoClass: Type<object>, options: Options = {}): PropertyDecorator {
+  return field(options, { type: dtoClass }, [], (value, path) => toDto(dtoClass, value, path));
+}
+
+export function AnyObject(options: Options = {}): PropertyDecorator {
+  return field(options, { type: Object }, [IsObject({ message: 'must be a JSON object.' })]);
+}
+
+/** An optional whole number in a query. One above `cap` is taken as `cap`. */
+export function Count({ min, cap, description }: Options & { min: number; cap?: number }): PropertyDecorator {
+  const message = `must be a whole number from ${min}${cap === undefined ? ` to ${MAX_SEQ}` : ' up'}.`;
+  const checks = [IsInt({ message }), Min(min, { message }), Max(MAX_SEQ, { message })];
+  const asNumber = ifText((text) => (/^\d+$/.test(text) ? Math.min(Number(text), cap ?? Infinity) : text));
+  return field({ optional: true, description }, { type: 'integer', minimum: min }, checks, asNumber);
+}
+
+/** An optional `true` or `false` in a query. */
+export function Flag(description: string): PropertyDecorator {
+  const asBoolean = ifText((text) => (/^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : text));
+  return field(
+    { optional: true, description },
+    { type: Boolean },
+    [IsBoolean({ message: 'must be true or false.' })],
+    asBoolean,
+  );
+}

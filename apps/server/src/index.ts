@@ -1,0 +1,2 @@
+export { serve } from './start/serve.js';
+export type { ServeOptions } from './start/settings.js';

@@ -1,0 +1,42 @@
+import { Body, Controller, Get, Post, Req } from '@nestjs/common';
+import { ApiCreatedResponse, ApiOkResponse, ApiTags } from '@nestjs/swagger';
+import type { Project } from '@turnlog/domain';
+import { BootstrapRepositoryCommand, CreateProjectCommand, ListProjectsQuery } from '@turnlog/engine';
+import { Operation } from '../http/authentication.js';
+import { BusController } from '../http/bus-controller.js';
+import { projectIdOf, type Request, traceParentOf } from '../http/request.js';
+import { ProjectDto, RepositoryBootstrapDto } from './projects.answers.js';
+import { BootstrapRepositoryDto, CreateProjectDto } from './projects.requests.js';
+
+const projectView = ({ id, name }: Project): ProjectDto => ({ id, name });
+
+@ApiTags('Projects')
+@Controller('projects')
+export class ProjectsController extends BusController {
+  @Post()
+  @Operation('sessions:write', 'Create a project')
+  @ApiCreatedResponse({ type: ProjectDto })
+  async create(@Req() { caller }: Request, @Body() { name }: CreateProjectDto): Promise<ProjectDto> {
+    return projectView(await this.commands.execute(new CreateProjectCommand(name.trim(), caller)));
+  }
+
+  @Get()
+  @Operation('sessions:read', 'List projects, oldest first')
+  @ApiOkResponse({ type: [ProjectDto] })
+  async list(): Promise<ProjectDto[]> {
+    return (await this.queries.execute(new ListProjectsQuery())).map(projectView);
+  }
+
+  @Post(':projectId/repo-bootstraps')
+  @Operation('sessions:write', "Open the project's one technical session")
+  @ApiCreatedResponse({ type: RepositoryBootstrapDto })
+  async bootstrap(
+    @Req() request: Request,
+    @Body() { repositoryId }: BootstrapRepositoryDto,
+  ): Promise<RepositoryBootstrapDto> {
+    const bootstrap = { projectId: projectIdOf(request), repositoryId, traceParent: traceParentOf(request) };
+    return {
+      sessionId: await this.commands.execute(new BootstrapRepositoryCommand(bootstrap, request.caller)),
+    };
+  }
+}

@@ -1,0 +1,24 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'libsql';
+import { StartError } from './start-error.js';
+
+/**
+ * Creates the folder and keeps other servers out of it until the returned function is called.
+ * SQLite's lock is the operating system's, so a killed server leaves no stale one.
+ */
+export function lockDataFolder(dataDir: string): () => void {
+  try {
+    mkdirSync(dataDir, { recursive: true });
+    const lock = new Database(join(dataDir, 'server.lock'));
+    lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
+    return () => lock.close();
+  } catch (error) {
+    if ((error as { code?: string }).code === 'SQLITE_BUSY') {
+      throw new StartError(
+        `Another Turnlog server is already using ${dataDir}. Stop it, or pick another folder with --data.`,
+      );
+    }
+    throw new StartError(`The data folder ${dataDir} cannot be used: ${(error as Error).message}`);
+  }
+}

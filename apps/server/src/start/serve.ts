@@ -1,0 +1,34 @@
+import { LogUnavailable, UnusableLog } from '@turnlog/log';
+import { banner } from './banner.js';
+import { type RunningServer, startServer } from './server.js';
+import { readSettings, type ServeOptions } from './settings.js';
+import { StartError } from './start-error.js';
+
+/** Runs a server as this whole process: until a signal, and then to a clean stop. */
+export async function serve(options: ServeOptions): Promise<void> {
+  // The log holds every conversation, so no other user may read the files.
+  process.umask(0o077);
+  // Output may go to the disk that has just filled up, which must not take the server down.
+  for (const output of [process.stdout, process.stderr]) output.on('error', () => {});
+
+  const server = await start(options);
+  const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  console.log(banner(server));
+  await signalled;
+  console.log('Stopping. Running turns get their drain time; press Ctrl-C to stop at once.');
+  // Under npm one Ctrl-C arrives twice, so only a later one counts as the second.
+  setTimeout(() => process.on('SIGINT', () => process.exit(1)), 500);
+  await server.stop();
+  process.exit(0);
+}
+
+async function start(options: ServeOptions): Promise<RunningServer> {
+  try {
+    return await startServer(readSettings(options, process.env));
+  } catch (error) {
+    const isExplained =
+      error instanceof StartError || error instanceof UnusableLog || error instanceof LogUnavailable;
+    console.error('turnlog:', isExplained ? error.message : error);
+    process.exit(error instanceof StartError ? error.exitCode : 1);
+  }
+}

@@ -1,0 +1,69 @@
+import { resolve } from 'node:path';
+import { StartError } from './start-error.js';
+
+/** The options of `turnlog serve`. */
+export interface ServeOptions {
+  readonly data?: string;
+  readonly host: string;
+  readonly port: string;
+  readonly worker: boolean;
+}
+
+export interface Settings {
+  readonly dataDir: string;
+  readonly host: string;
+  readonly port: number;
+  readonly hasWorker: boolean;
+  readonly leaseSeconds: number;
+  readonly drainSeconds: number;
+  readonly corsOrigins: string[];
+  readonly ownerKey: string | undefined;
+  readonly ownerPassword: string | undefined;
+}
+
+const DAY_SECONDS = 86_400;
+
+const wrong = (name: string, cause: string): StartError => new StartError(`${name} ${cause}`, 2);
+
+function wholeNumber(name: string, text: string, min: number, max: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+  throw wrong(name, `must be a whole number from ${min} to ${max}, not ${JSON.stringify(text)}.`);
+}
+
+function origin(text: string): string {
+  const parsed = URL.canParse(text) ? new URL(text).origin : 'null';
+  if (parsed !== 'null') return parsed;
+  throw wrong(
+    'TURNLOG_CORS_ORIGINS',
+    `must list origins such as https://app.example.com, not ${JSON.stringify(text)}.`,
+  );
+}
+
+export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Settings {
+  // A blank value is an unset one, and an env file saved on Windows leaves a carriage return.
+  const setting = (name: string): string | undefined => env[name]?.trim() || undefined;
+  const seconds = (name: string, fallback: number, min: number): number =>
+    wholeNumber(name, setting(name) ?? String(fallback), min, DAY_SECONDS);
+
+  const ownerKey = setting('TURNLOG_OWNER_KEY');
+  if (ownerKey && !/^[!-~]+$/.test(ownerKey)) {
+    throw wrong('TURNLOG_OWNER_KEY', 'must be printable ASCII with no spaces, since it is sent in a header.');
+  }
+  // Node takes an empty host to mean every interface.
+  if (!options.host.trim()) throw wrong('--host', 'must not be empty.');
+  for (const name of ['TURNLOG_LOG_URL', 'TURNLOG_DATABASE_URL']) {
+    if (setting(name)) throw wrong(name, 'is set, but this build has the embedded store only.');
+  }
+
+  return {
+    dataDir: resolve(options.data ?? setting('TURNLOG_DATA') ?? '.turnlog'),
+    host: options.host.trim(),
+    port: wholeNumber('--port', options.port, 0, 65_535),
+    hasWorker: options.worker,
+    leaseSeconds: seconds('TURNLOG_LEASE_SECONDS', 30, 1),
+    drainSeconds: seconds('TURNLOG_DRAIN_SECONDS', 60, 0),
+    corsOrigins: (setting('TURNLOG_CORS_ORIGINS')?.split(/[\s,]+/) ?? []).filter(Boolean).map(origin),
+    ownerKey,
+    ownerPassword: setting('TURNLOG_OWNER_PASSWORD'),
+  };
+}

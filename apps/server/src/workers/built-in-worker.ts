@@ -1,0 +1,33 @@
+import { Logger } from '@nestjs/common';
+import { DEFAULT_PROFILE_ID, SYSTEM } from '@turnlog/domain';
+import { asRefusal } from '@turnlog/engine';
+import type { WorkerProtocol } from '@turnlog/sdk';
+import { fakeAgent, Worker } from '@turnlog/worker';
+import type { WorkerGateway } from './worker-gateway.js';
+
+const MAX_SESSIONS = 256;
+
+/** Gives errors the code and the `retryable` that they would have had on the wire. */
+function withRefusals(protocol: WorkerProtocol): WorkerProtocol {
+  const calls = Object.entries(protocol) as [string, (...args: unknown[]) => Promise<unknown>][];
+  const refusing = calls.map(([name, call]) => [
+    name,
+    (...args: unknown[]) =>
+      call(...args).catch((error: unknown) => Promise.reject(asRefusal(error) ?? error)),
+  ]);
+  return Object.fromEntries(refusing) as WorkerProtocol;
+}
+
+/** An ordinary worker for the fake agent, which reaches the engine without HTTP. */
+export function startBuiltInWorker(gateway: WorkerGateway, workerId: string, drainSeconds: number): Worker {
+  const logger = new Logger('Worker');
+  return new Worker({
+    protocol: withRefusals(gateway.protocolFor(SYSTEM, DEFAULT_PROFILE_ID)),
+    agent: fakeAgent,
+    workerId,
+    profiles: [DEFAULT_PROFILE_ID],
+    maxSessions: MAX_SESSIONS,
+    drainSeconds,
+    onError: (error) => logger.error(error),
+  });
+}
