@@ -1,4 +1,3 @@
-import type { Range } from './event-log.js';
 import { StoredEvent } from './line.js';
 
 export const NEWLINE = 0x0a;
@@ -9,6 +8,16 @@ export interface Chunk {
   readonly firstSeq: number;
   readonly lastSeq: number;
   readonly bytes: Buffer;
+}
+
+export interface Range {
+  readonly afterSeq: number;
+  /** The last seq wanted. The end of the stream, unless set. */
+  readonly throughSeq?: number;
+  /** A range larger than this is cut to this size or less, but the chunk always holds one event. */
+  readonly maxBytes: number;
+  /** Keep the newest events when cutting. Needs `throughSeq`, at or before the end of the stream. */
+  readonly keepNewest?: boolean;
 }
 
 export function chunkOf(stream: string, events: readonly StoredEvent[]): Chunk {

@@ -1,4 +1,4 @@
-import type { Chunk } from './chunk.js';
+import type { Chunk, Range } from './chunk.js';
 
 /** A place in the order of all streams. Later means greater; the gaps mean nothing. */
 export type Position = bigint;
@@ -8,16 +8,6 @@ export const START: Position = -1n;
 
 /** The most that one append may hold, as `storedBytes` counts it. The smallest store sets it for all. */
 export const MAX_APPEND_BYTES = 1_000_000;
-
-export interface Range {
-  readonly afterSeq: number;
-  /** The last seq wanted. The end of the stream, unless set. */
-  readonly throughSeq?: number;
-  /** A range larger than this is cut to this size or less, but the chunk always holds one event. */
-  readonly maxBytes: number;
-  /** Keep the newest events when cutting. Needs `throughSeq`, at or before the end of the stream. */
-  readonly keepNewest?: boolean;
-}
 
 export interface LogPage {
   readonly chunks: readonly Chunk[];

@@ -1,7 +1,7 @@
 import Database from 'libsql';
-import type { Chunk } from '../chunk.js';
+import type { Chunk, Range } from '../chunk.js';
 import { LogUnavailable, UnusableLog } from '../errors.js';
-import { EventLog, type LogPage, type Position, type Range } from '../event-log.js';
+import { EventLog, type LogPage, type Position } from '../event-log.js';
 import { GroupCommit } from '../group-commit.js';
 import { prepareSchema } from './schema.js';
 import { SqliteReader } from './sqlite-reader.js';

@@ -1,6 +1,6 @@
 import type Database from 'libsql';
-import { type Chunk, cutChunk } from '../chunk.js';
-import { type LogPage, type Position, type Range, START } from '../event-log.js';
+import { type Chunk, cutChunk, type Range } from '../chunk.js';
+import { type LogPage, type Position, START } from '../event-log.js';
 
 /** No line is shorter, which bounds the rows that can fit in a number of bytes. */
 const MIN_LINE_BYTES = 200;
