@@ -1,0 +1,58 @@
+const number = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 }).format;
+
+/** In Markdown, so that it can go into a page as it is. */
+function printTable(rows) {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  for (const row of rows.toSpliced(
+    1,
+    0,
+    widths.map((width) => '-'.repeat(width)),
+  )) {
+    console.log(`| ${row.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`);
+  }
+}
+
+function cellOf(figure) {
+  if (!figure) return '';
+  const { median, min, max, values } = figure;
+  return values.length === 1 ? number(median) : `${number(median)} (${number(min)}–${number(max)})`;
+}
+
+function printFigures({ id, title, figures }) {
+  const columns = Object.values(figures);
+  const names = [...new Set(columns.flatMap(Object.keys))];
+  console.log(`\n${id}: ${title}\n`);
+  printTable([
+    ['', ...Object.keys(figures)],
+    ...names.map((name) => [name, ...columns.map((column) => cellOf(column[name]))]),
+  ]);
+}
+
+function targetRow({ id, system, figure, peer, value, atLeast, under, isMet }) {
+  const unit = peer ? '×' : '';
+  const bound = atLeast === undefined ? `under ${under}` : `at least ${atLeast}`;
+  return [id, system, figure, peer ?? '', number(value) + unit, bound + unit, isMet ? 'met' : 'MISSED'];
+}
+
+export function printReport({ machine, rounds, seconds, isProfiled, results }) {
+  console.log(
+    `\n${machine.cores} cores of ${machine.cpu}, shared with the load generator. Node ${machine.node}.`,
+  );
+  console.log(`Median (least–most) of ${rounds} round(s). Appends are timed for ${seconds} s a round.`);
+  if (isProfiled) console.log('Turnlog ran under the profiler, which slows it.');
+  results.forEach(printFigures);
+
+  const targets = results.flatMap(({ id, targets }) => targets.map((target) => ({ id, ...target })));
+  if (targets.length === 0) return;
+  console.log('\nTargets\n');
+  printTable([['', 'system', 'figure', 'against', 'result', 'target', ''], ...targets.map(targetRow)]);
+
+  if (!targets.some(({ peer }) => peer)) console.log('\nNo ratio to a peer was measured in this run.');
+  const missed = targets.filter(({ isMet }) => !isMet);
+  const where = [...new Set(missed.map(({ id }) => id))].join(', ');
+  console.log(
+    missed.length === 0
+      ? '\nEvery target above is met.'
+      : `\nMissed ${missed.length} of ${targets.length} targets, in ${where}.`,
+  );
+}

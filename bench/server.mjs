@@ -1,0 +1,97 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { Connection } from './connection.mjs';
+
+const PATIENCE_MS = 60_000;
+
+// Every system runs on its defaults, whatever the shell has set.
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('TURNLOG_')));
+
+/** One system's data folder, and the process that serves it on loopback. */
+export class Server {
+  dataDir = mkdtempSync(join(tmpdir(), 'turnlog-bench-'));
+  nodeFlags = [];
+  /** The system's requests. Set while it runs. */
+  api;
+  /** A connection for whatever needs only one. */
+  connection;
+  /** The most resident memory of the processes stopped so far. Only Linux tells it. */
+  peakMegabytes;
+  #sessions = [];
+  #connections = [];
+  #process;
+  #url;
+
+  constructor(system) {
+    this.system = system;
+    process.on('exit', this.destroy);
+  }
+
+  async start() {
+    const args = [...this.nodeFlags, ...this.system.args(this.dataDir)];
+    this.#process = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    this.#url = await this.#printedUrl();
+    this.api = this.system.api(this.dataDir);
+    this.connection = this.connect();
+    await this.settle();
+  }
+
+  connect() {
+    this.#connections.push(new Connection(this.#url));
+    return this.#connections.at(-1);
+  }
+
+  /** New sessions. Whoever appends to one keeps its `eventCount`. */
+  async createSessions(count) {
+    const sessions = [];
+    while (sessions.length < count) {
+      sessions.push({ ...(await this.api.createSession(this.connection)), eventCount: 0 });
+    }
+    this.#sessions.push(...sessions);
+    return sessions;
+  }
+
+  /** Waits until the system has done the work that it put off, such as projections. */
+  async settle() {
+    await this.api.settle?.(this.connection);
+  }
+
+  async stop() {
+    if (process.platform === 'linux') {
+      const [, kilobytes] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${this.#process.pid}/status`, 'utf8'));
+      this.peakMegabytes = Math.max(this.peakMegabytes ?? 0, (kilobytes * 1024) / 1e6);
+    }
+    await Promise.all(this.#connections.splice(0).map((connection) => connection.close()));
+    this.#process.kill('SIGTERM');
+    await once(this.#process, 'exit', { signal: AbortSignal.timeout(PATIENCE_MS) });
+  }
+
+  diskBytesPerEvent() {
+    const bytes = readdirSync(this.dataDir, { recursive: true })
+      .map((path) => statSync(join(this.dataDir, path)))
+      .reduce((sum, { blocks }) => sum + blocks * 512, 0);
+    return bytes / this.#sessions.reduce((sum, { eventCount }) => sum + eventCount, 0);
+  }
+
+  destroy = () => {
+    process.off('exit', this.destroy);
+    this.#process?.kill('SIGKILL');
+    rmSync(this.dataDir, { recursive: true, force: true, maxRetries: 3 });
+  };
+
+  async #printedUrl() {
+    const { stdout } = this.#process;
+    for await (const line of createInterface({ input: stdout, signal: AbortSignal.timeout(PATIENCE_MS) })) {
+      const url = /listening on (http:\S+)/.exec(line)?.[1];
+      if (!url) continue;
+      // A full pipe would stall the server.
+      stdout.on('readable', () => stdout.read());
+      return url;
+    }
+    throw new Error(`${this.system.id} did not start.`);
+  }
+}

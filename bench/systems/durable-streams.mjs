@@ -1,0 +1,45 @@
+// Durable Streams stores what it is sent: it has no state, authentication or chain.
+import { randomUUID } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import { textOf } from '../connection.mjs';
+import { asJson, parseLines } from '../events.mjs';
+
+const PROGRAM = fileURLToPath(new URL('durable-streams-server.mjs', import.meta.url));
+
+function durableStreams({ id, contentType, encode, parse }) {
+  const headers = { 'content-type': contentType };
+  const api = {
+    async createSession(connection) {
+      const session = { id: randomUUID() };
+      await connection.send({ method: 'PUT', path: `/${session.id}`, headers }, 201);
+      return session;
+    },
+    append: (connection, session, body) =>
+      connection.send({ method: 'POST', path: `/${session.id}`, headers, body }, 204),
+    replay: {
+      // It has no pages: one answer holds the whole stream.
+      streamed: {
+        fetch: (connection, session) =>
+          connection.send({ method: 'GET', path: `/${session.id}?offset=-1` }, 200),
+        decode: (parts) => parse(textOf(parts)),
+      },
+    },
+  };
+  return { id, isPeer: true, args: (dataDir) => [PROGRAM, dataDir], encode, api: () => api };
+}
+
+/** Streams of JSON messages, which it parses on the way in and on the way out. */
+export const durableStreamsJson = durableStreams({
+  id: 'durable-streams',
+  contentType: 'application/json',
+  encode: asJson,
+  parse: JSON.parse,
+});
+
+/** Its fastest mode: streams of bytes, which it neither checks nor tells apart as events. */
+export const durableStreamsBytes = durableStreams({
+  id: 'durable-streams-bytes',
+  contentType: 'application/x-ndjson',
+  encode: (events) => events.map((event) => `${JSON.stringify(event)}\n`).join(''),
+  parse: parseLines,
+});

@@ -1,0 +1,91 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { textOf } from '../connection.mjs';
+import { asJson, parseLines } from '../events.mjs';
+
+const BIN = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
+const SESSIONS = '/projects/default/sessions';
+const SETTLE_MS = 60_000;
+
+const jsonOf = (parts) => JSON.parse(textOf(parts));
+
+/** Checks the seqs, and leaves out the events that the session was created with. */
+function appendedEvents(events, { id, createdCount }) {
+  const misplaced = events.findIndex(({ seq }, index) => seq !== index + 1);
+  assert.equal(misplaced, -1, `Event ${misplaced + 1} of session ${id} has another seq.`);
+  return events.slice(createdCount);
+}
+
+/** The cursor ends the page, so finding it takes no parsing of the events. */
+function nextCursorOf(parts) {
+  const end = Buffer.concat(parts.slice(-3).map((part) => part.subarray(-64)));
+  return JSON.parse(/"nextCursor":([^,}]+)}\s*$/.exec(end.toString())[1]);
+}
+
+function api(dataDir) {
+  const authorization = `Bearer ${readFileSync(join(dataDir, 'owner.key'), 'utf8').trim()}`;
+  const headers = { authorization, 'content-type': 'application/json' };
+  const post = (connection, path, body) => connection.send({ method: 'POST', path, headers, body }, 201);
+  const get = (connection, path, accept = 'application/json') =>
+    connection.send({ method: 'GET', path, headers: { authorization, accept } }, 200);
+
+  return {
+    async createSession(connection) {
+      const { id, nextSeq } = jsonOf(await post(connection, SESSIONS, '{"kind":"criativa"}'));
+      return { id, createdCount: nextSeq - 1 };
+    },
+
+    append: (connection, { id }, body) => post(connection, `${SESSIONS}/${id}/events`, body),
+    checkAppend(answer, { createdCount }, before, count) {
+      const { seq, firstSeq = seq, lastSeq = seq } = jsonOf(answer);
+      assert.deepEqual([firstSeq, lastSeq], [createdCount + before + 1, createdCount + before + count]);
+    },
+
+    replay: {
+      streamed: {
+        fetch: (connection, { id }) => get(connection, `/v1/sessions/${id}/events`, 'application/x-ndjson'),
+        decode: (parts, session) => appendedEvents(parseLines(textOf(parts)), session),
+      },
+      paged: {
+        async fetch(connection, { id }) {
+          const pages = [];
+          for (let cursor = 0; cursor !== null; cursor = nextCursorOf(pages.at(-1))) {
+            pages.push(await get(connection, `/v1/sessions/${id}/events?afterSeq=${cursor}&limit=10000`));
+          }
+          return pages;
+        },
+        decode: (pages, session) =>
+          appendedEvents(
+            pages.flatMap((page) => jsonOf(page).items),
+            session,
+          ),
+      },
+    },
+
+    readState: (connection, { id }) => get(connection, `/v1/sessions/${id}`),
+    checkState: (answer, { createdCount, eventCount }) =>
+      assert.equal(jsonOf(answer).next_seq, createdCount + eventCount + 1),
+
+    /** A list is answered only once the projector has passed every acknowledged write. */
+    async settle(connection) {
+      for (const deadline = Date.now() + SETTLE_MS; ; await sleep(20)) {
+        try {
+          return await get(connection, '/v1/sessions?limit=1');
+        } catch (error) {
+          if (error.status !== 503 || Date.now() > deadline) throw error;
+        }
+      }
+    },
+  };
+}
+
+export const turnlog = {
+  id: 'turnlog',
+  hasState: true,
+  args: (dataDir) => [BIN, 'serve', '--data', dataDir, '--port', '0'],
+  encode: asJson,
+  api,
+};

@@ -1,0 +1,67 @@
+import { checkEvents } from '../events.mjs';
+import { median, quantile, timed } from '../statistics.mjs';
+import { Writer } from './writer.mjs';
+
+const RATE = 'events/s';
+const MEDIAN = 'median, ms';
+
+/** Every writer sends its next append as soon as the last is answered. Gives the latencies. */
+async function appendFor(seconds, writers) {
+  const latencies = [];
+  const end = performance.now() + seconds * 1000;
+  await Promise.all(
+    writers.map(async (writer) => {
+      for (let start; (start = performance.now()) < end;) {
+        await writer.append();
+        latencies.push(performance.now() - start);
+      }
+    }),
+  );
+  return latencies;
+}
+
+/** Each connection writes to a session of its own. */
+const measureAppends =
+  ({ connections, size }) =>
+  async (server, { seconds }) => {
+    const sessions = await server.createSessions(connections);
+    const writers = sessions.map((session) => new Writer(server, session, size));
+    await appendFor(seconds / 2, writers);
+    await server.settle();
+
+    const { result: latencies, ms } = await timed(() => appendFor(seconds, writers));
+    // A rate is only as good as the projections that keep up with it.
+    const backlog = server.api.settle && (await timed(() => server.settle()));
+
+    const { fetch, decode } = server.api.replay.streamed;
+    for (const writer of writers) writer.checkAnswers();
+    for (const session of sessions)
+      checkEvents(session, decode(await fetch(server.connection, session), session));
+    return {
+      [RATE]: (latencies.length * size * 1000) / ms,
+      [MEDIAN]: median(latencies),
+      'p99, ms': quantile(latencies, 0.99),
+      'projections current after, ms': backlog?.ms,
+    };
+  };
+
+export const singleAppends = {
+  id: 'W1',
+  title: 'single appends, 64 connections, 64 sessions',
+  measure: measureAppends({ connections: 64, size: 1 }),
+  targets: [{ figure: RATE, peerFigure: RATE, atLeast: 3 }],
+};
+
+export const oneConnection = {
+  id: 'W2',
+  title: 'single appends, one connection',
+  measure: measureAppends({ connections: 1, size: 1 }),
+  targets: [{ figure: MEDIAN, peerFigure: MEDIAN, under: 1 }],
+};
+
+export const batches = {
+  id: 'W3',
+  title: 'batches of 100, 8 connections, 8 sessions',
+  measure: measureAppends({ connections: 8, size: 100 }),
+  targets: [{ figure: RATE, peerFigure: RATE, atLeast: 1 }],
+};

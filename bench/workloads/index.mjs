@@ -1,0 +1,18 @@
+// A workload is:
+//
+//   id, title, targets                       see ../targets.mjs
+//   runsOn(system)                           optional
+//   prepare(server)                          optional: writes sessions once for all rounds, gives `fixture`
+//   measure(server, { fixture, seconds })    one round: checks the answers, gives figures by name
+import { batches, oneConnection, singleAppends } from './appends.mjs';
+import { longSession } from './long-session.mjs';
+import { replayOfBatches, replayOfSingles } from './replay.mjs';
+
+export const workloads = [
+  singleAppends,
+  oneConnection,
+  batches,
+  replayOfBatches,
+  replayOfSingles,
+  longSession,
+];
