@@ -1,0 +1,165 @@
+import { ulid } from 'ulid';
+import { backOff, isWorthRetrying } from './backoff.js';
+import { connectionFailed, errorFrom, unexpectedResponse } from './error.js';
+import type { Page } from './wire.js';
+
+export interface ClientOptions {
+  /** The server's address, such as `http://127.0.0.1:3000`. */
+  url: string;
+  key: string;
+  /** How often a failed call is sent again. Default 3. */
+  maxRetries?: number;
+  /** How long one attempt may take. Default 30,000. */
+  timeoutMs?: number;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+}
+
+export interface WriteOptions extends CallOptions {
+  /** Made up for each call unless given. Give one to repeat a call safely after your own process restarts. */
+  idempotencyKey?: string;
+}
+
+export interface ListOptions extends CallOptions {
+  /** How many items one request fetches. The list always runs to its end. */
+  pageSize?: number;
+}
+
+interface Call extends CallOptions {
+  method?: 'POST' | 'PATCH';
+  path: string;
+  query?: Record<string, string | number | undefined>;
+  headers?: Record<string, string>;
+  body?: object;
+}
+
+/** Three missed keep-alives. */
+const MAX_STREAM_SILENCE_MS = 45_000;
+
+/** HTTP to one server: the key, time limits, retries and paging. */
+export class Transport {
+  readonly url: string;
+  readonly maxRetries: number;
+  private readonly timeoutMs: number;
+  readonly #key: string;
+
+  constructor({ url, key, maxRetries = 3, timeoutMs = 30_000 }: ClientOptions) {
+    // Checked here because fetch would quote the key, or a password in the URL, in its own error.
+    if (!URL.canParse(url) || !/^https?:\/\/[^@?#]+$/i.test(url)) {
+      throw new TypeError('The URL must look like http://host:port, with no user, query or fragment.');
+    }
+    if (!/^[!-~]+$/.test(key ?? '')) throw new TypeError('The key must be one word of printable ASCII.');
+    this.url = url.replace(/\/+$/, '');
+    this.#key = key;
+    this.maxRetries = maxRetries;
+    this.timeoutMs = timeoutMs;
+  }
+
+  /** For a call that does no harm when it arrives twice. */
+  async json<Body>(call: Call): Promise<Body> {
+    for (let retries = 0; ; retries++) {
+      try {
+        return await this.jsonOnce<Body>(call);
+      } catch (error) {
+        if (retries >= this.maxRetries || !isWorthRetrying(error)) throw error;
+        await backOff(retries, error, call.signal);
+      }
+    }
+  }
+
+  async jsonOnce<Body>(call: Call): Promise<Body> {
+    const connection = new AbortController();
+    const response = await this.open(call, connection);
+    const text = await this.within(this.timeoutMs, response.text(), call, connection);
+    try {
+      return JSON.parse(text) as Body;
+    } catch {
+      throw unexpectedResponse(response);
+    }
+  }
+
+  /** Every attempt carries the same `Idempotency-Key`, so the write happens once. */
+  post<Body>(call: Call, { idempotencyKey = ulid(), signal }: WriteOptions = {}): Promise<Body> {
+    return this.json({ ...call, method: 'POST', headers: { 'idempotency-key': idempotencyKey }, signal });
+  }
+
+  async *pages<Item>(call: Call, { pageSize, signal }: ListOptions = {}): AsyncGenerator<Item> {
+    let cursor: string | undefined;
+    do {
+      const query = { ...call.query, limit: pageSize, cursor };
+      const page = await this.json<Page<Item>>({ ...call, query, signal });
+      yield* page.items;
+      cursor = page.next_cursor ?? undefined;
+    } while (cursor);
+  }
+
+  /** Opens a streamed answer, once. Gives null for 204. */
+  async stream(call: Call, mediaType: string): Promise<AsyncGenerator<string> | null> {
+    const connection = new AbortController();
+    const response = await this.open({ ...call, headers: { accept: mediaType } }, connection);
+    if (response.status === 204) return null;
+    if (response.headers.get('content-type')?.startsWith(mediaType))
+      return this.read(response, call, connection);
+    connection.abort();
+    throw unexpectedResponse(response);
+  }
+
+  private async *read(response: Response, call: Call, connection: AbortController): AsyncGenerator<string> {
+    const reader = response.body!.getReader();
+    const decoder = new TextDecoder();
+    try {
+      for (;;) {
+        const { done, value } = await this.within(MAX_STREAM_SILENCE_MS, reader.read(), call, connection);
+        if (done) return;
+        yield decoder.decode(value, { stream: true });
+      }
+    } finally {
+      connection.abort();
+    }
+  }
+
+  private async open(call: Call, connection: AbortController): Promise<Response> {
+    call.signal?.throwIfAborted();
+    const url = new URL(this.url + call.path);
+    for (const [name, value] of Object.entries(call.query ?? {})) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const headers = new Headers({ ...call.headers, authorization: `Bearer ${this.#key}` });
+    if (call.body) headers.set('content-type', 'application/json');
+    const sent = fetch(url, {
+      method: call.method,
+      headers,
+      body: JSON.stringify(call.body),
+      // Following a redirect would turn a POST into a GET.
+      redirect: 'manual',
+      signal: connection.signal,
+    });
+    const response = await this.within(this.timeoutMs, sent, call, connection);
+    if (response.ok) return response;
+    throw await this.within(this.timeoutMs, errorFrom(response), call, connection);
+  }
+
+  /** Only time spent waiting on the network counts, so a slow consumer never times a stream out. */
+  private async within<Result>(
+    limitMs: number,
+    step: Promise<Result>,
+    { signal }: Call,
+    connection: AbortController,
+  ): Promise<Result> {
+    const timer = setTimeout(() => connection.abort(new Error(`silent for ${limitMs / 1000} s`)), limitMs);
+    const abort = (): void => connection.abort();
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    try {
+      return await step;
+    } catch (cause) {
+      signal?.throwIfAborted();
+      throw connectionFailed(this.url, cause as Error);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+}
