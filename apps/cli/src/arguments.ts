@@ -1,0 +1,16 @@
+import { InvalidArgumentError } from 'commander';
+
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  const range = max === Number.MAX_SAFE_INTEGER ? `${min} or more` : `from ${min} to ${max}`;
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : NaN;
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`It must be a whole number, ${range}.`);
+  };
+}
+
+/** An unset shell variable must not pass for an option that was left out. */
+export function notBlank(text: string): string {
+  if (text.trim()) return text;
+  throw new InvalidArgumentError('It must not be blank.');
+}
