@@ -1,0 +1,85 @@
+import { DEFAULT_LIMITS } from '../src/index.js';
+import type { Content, Create, LifecycleStatus, SessionCommand, SessionLimits } from '../src/index.js';
+import type { EndTurn } from '../src/session/work.js';
+
+export const HOLDER = 'key:worker';
+export const leaseOf = (epoch: number, holder = HOLDER) => ({ epoch, holder });
+
+type Settings = Partial<Omit<Create, 'limits'>> & { limits?: Partial<SessionLimits> };
+
+export const create = ({ limits, ...settings }: Settings = {}): SessionCommand => ({
+  type: 'create',
+  projectId: 'default',
+  kind: 'criativa',
+  technical: false,
+  createdBy: 'owner',
+  profileId: 'fake',
+  repositoryId: null,
+  traceParent: null,
+  limits: { ...DEFAULT_LIMITS, ...limits },
+  ...settings,
+});
+
+export const rename = (title: string | null): SessionCommand => ({ type: 'rename', title });
+export const send = (message = 'hello'): SessionCommand => ({ type: 'sendMessage', message });
+
+export const moveTo = (
+  status: LifecycleStatus,
+  reason: string | null = null,
+  mayRecover = true,
+): SessionCommand => ({
+  type: 'transition',
+  status,
+  reason,
+  mayRecover,
+});
+
+export const content = (type: string, payload: object = {}): Content => ({
+  type,
+  payloadJson: JSON.stringify(payload),
+});
+export const toolUse = (id: unknown) => content('tool_use', { id, name: 'Bash', input: {} });
+export const toolResult = (id: unknown) =>
+  content('tool_result', { tool_use_id: id, is_error: false, text: '' });
+
+export const append = (events: Content[], expectedNextSeq?: number): SessionCommand => ({
+  type: 'appendContent',
+  events,
+  expectedNextSeq,
+});
+
+export const claim = (): SessionCommand => ({ type: 'claim', workerId: 'worker' });
+export const release = (lease = leaseOf(1)): SessionCommand => ({ type: 'release', lease });
+export const expire = (epoch = 1): SessionCommand => ({ type: 'expireLease', epoch });
+export const start = (turnId: string, lease = leaseOf(1)): SessionCommand => ({
+  type: 'startTurn',
+  lease,
+  turnId,
+});
+
+export const output = (
+  events: Content[],
+  { turnId = '1', batch = 1, lease = leaseOf(1) } = {},
+): SessionCommand => ({
+  type: 'appendOutput',
+  lease,
+  turnId,
+  batch,
+  events,
+});
+
+export const end = (turnId: string, ending: Partial<EndTurn> = {}): SessionCommand => ({
+  type: 'endTurn',
+  lease: leaseOf(1),
+  turnId,
+  status: 'completed',
+  reason: null,
+  ...ending,
+});
+
+/** Turn 1 runs under lease 1, and the last seq is 5. */
+export const running = (settings: Settings = {}) => [
+  create({ message: 'hello', ...settings }),
+  claim(),
+  start('1'),
+];
