@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Turnlog } from '@turnlog/sdk';
-import { all, appendText, contentEvent, kill, sessionWith } from '../../../libs/sdk/test/support.js';
+import { all, appendText, contentEvent, kill, sessionWith, SLOW_MESSAGE } from '../../../libs/sdk/test/support.js';
 import { TestServer, until } from '../../server/test/support/server.js';
 import { sqlite } from '../../server/test/support/stores.js';
 import { startCli } from './run.js';
@@ -65,6 +65,21 @@ describe('send', () => {
     });
     expect(await client.sessions.get(turn.session_id)).toMatchObject({ title: 'T', project_id: project.id });
     expect(stderr).not.toContain('Replay');
+  });
+
+  it('fails when the turn does', async () => {
+    const { code, stdout, stderr } = await turnlog('send', '--json', 'GATE-SPEC {');
+    expect(JSON.parse(stdout)).toMatchObject({ status: 'failed', answer: '' });
+    expect([code, stderr]).toEqual([1, oneLine(/Turn 1 ended failed/)]);
+  });
+
+  it('says which turn it is waiting behind', async () => {
+    const { session_id: id } = await client.sessions.create({ message: SLOW_MESSAGE });
+    await until(async () => (await client.sessions.get(id)).status === 'running');
+    const { printed, done } = start(['send', '-s', id, 'next']);
+    await until(() => printed.stderr.includes('Turn 2 is queued, waiting for turn 1 to end'));
+    await kill(client, id);
+    expect(await done).toMatchObject({ code: 1, stdout: '' });
   });
 
   it("passes on the server's refusal", async () => {

@@ -8,7 +8,7 @@ import type { Actor, SessionEvent } from './wire.js';
 export interface ReadOptions extends CallOptions {
   /** Default 0: from the first event. */
   afterSeq?: number;
-  /** How often in a row a read that has begun may fail to reconnect. Default 20, which is about a minute. */
+  /** How often in a row the read may fail to reconnect. Default 20, which is about a minute. */
   maxReconnects?: number;
   /** Called once for each outage that a first attempt to reconnect does not end. */
   onOutage?: (error: TurnlogError) => void;
@@ -59,7 +59,6 @@ export class Events {
     const framing = follow ? SSE : NDJSON;
     const route = path`/v1/sessions/${sessionId}/events`;
     let afterSeq = options.afterSeq ?? 0;
-    let hasBegun = false;
 
     for (let retries = 0; ; retries++) {
       try {
@@ -68,7 +67,6 @@ export class Events {
           framing.mediaType,
         );
         if (!pieces) return;
-        hasBegun = true;
         const split = framing.splitter();
         let lastLine: string | undefined;
         for await (const piece of pieces) {
@@ -84,9 +82,11 @@ export class Events {
         if (!follow || (lastLine && CLOSING_EVENT_TYPES.includes(parse(lastLine).type))) return;
         throw connectionFailed(this.transport.url, new Error('the stream ended early'));
       } catch (error) {
-        const maxRetries = hasBegun ? maxReconnects : this.transport.maxRetries;
+        // A server that has answered before is worth waiting for; a wrong address should fail soon.
+        const { hasConnected } = this.transport;
+        const maxRetries = hasConnected ? maxReconnects : this.transport.maxRetries;
         if (retries >= maxRetries || !isWorthRetrying(error)) throw error;
-        if (hasBegun && retries === 1) onOutage?.(error);
+        if (hasConnected && retries === 1) onOutage?.(error);
         await backOff(retries, error, signal);
       }
     }

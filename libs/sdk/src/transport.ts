@@ -42,6 +42,8 @@ const MAX_STREAM_SILENCE_MS = 45_000;
 export class Transport {
   readonly url: string;
   readonly maxRetries: number;
+  /** Whether any call has succeeded. */
+  hasConnected = false;
   private readonly timeoutMs: number;
   readonly #key: string;
 
@@ -137,6 +139,7 @@ export class Transport {
       signal: connection.signal,
     });
     const response = await this.within(this.timeoutMs, sent, call, connection);
+    this.hasConnected ||= response.ok;
     if (response.ok) return response;
     throw await this.within(this.timeoutMs, errorFrom(response), call, connection);
   }

@@ -3,14 +3,14 @@ import { TestServer, until } from '../../../apps/server/test/support/server.js';
 import { sqlite } from '../../../apps/server/test/support/stores.js';
 import { type ClientOptions, followTurn, Turnlog, TurnlogError, waitForTurn } from '../src/index.js';
 import { answerWith, cutAfter, type Fault, loseAnswer, neverAnswer, startProxy } from './proxy.js';
-import { all, appendText, contentEvent, kill, sessionWith } from './support.js';
+import { all, appendText, contentEvent, kill, sessionWith, SLOW_MESSAGE } from './support.js';
 
 let server: TestServer;
 let client: Turnlog;
 const proxies: { close(): void }[] = [];
 
 beforeAll(async () => {
-  server = await TestServer.start(sqlite);
+  server = await TestServer.start(sqlite, { env: { TURNLOG_LEASE_SECONDS: '3' } });
   client = new Turnlog(server);
 });
 afterEach(() => proxies.splice(0).forEach((proxy) => proxy.close()));
@@ -245,6 +245,19 @@ describe('events', () => {
 });
 
 describe('waitForTurn', () => {
+  it('gives a turn whose worker was lost, and throws for the one behind it', async () => {
+    const { session_id: id } = await client.sessions.create({ message: SLOW_MESSAGE });
+    await client.sessions.messages.send(id, { message: 'behind' });
+    await until(async () => (await client.sessions.get(id)).status === 'running');
+    const { flaky, requests } = await through([]);
+    const waits = Promise.allSettled([waitForTurn(flaky, id, '1'), waitForTurn(flaky, id, '2')]);
+    await until(() => requests.filter(({ url }) => url!.includes('/events')).length === 2);
+    await server.restart('SIGKILL');
+
+    expect(await waits).toMatchObject([{ value: { status: 'outcome_unknown' } }, { reason: { code: 'RECOVERY_REQUIRED' } }]);
+    await expect(waitForTurn(client, id, '2')).rejects.toMatchObject({ code: 'RECOVERY_REQUIRED' });
+  });
+
   it('waits on one stream for a turn that no worker takes, and gives it however it ends', async () => {
     await server.restart('SIGTERM', { args: ['--no-worker'] });
     const { session_id: id } = await client.sessions.create({ message: 'nobody home' });

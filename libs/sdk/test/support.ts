@@ -1,5 +1,8 @@
 import type { NewEvent, Turnlog } from '../src/index.js';
 
+/** Keeps the fake agent's turn running for longer than any test. */
+export const SLOW_MESSAGE = 'GATE-SPEC {"id":"slow","steps":[],"final":"late","finalDelayMs":600000}';
+
 export async function all<Item>(items: AsyncIterable<Item>) {
   const collected: Item[] = [];
   for await (const item of items) collected.push(item);

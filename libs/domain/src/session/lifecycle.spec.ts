@@ -83,7 +83,7 @@ describe('closing', () => {
 
   it('starts no cancelled turn, and sends the worker away', () => {
     given(closing, end('1')).when(start('2')).thenNothing();
-    expect(orderFor(given(closing, end('1')).session)).toEqual({ action: 'release' });
+    expect(orderFor(given(closing, end('1')).session)).toEqual({ action: 'release', turn_id: null });
   });
 
   it('by a person has no termination reason', () =>
