@@ -1,7 +1,14 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Turnlog } from '@turnlog/sdk';
-import { all, appendText, contentEvent, kill, sessionWith, SLOW_MESSAGE } from '../../../libs/sdk/test/support.js';
+import {
+  all,
+  appendText,
+  contentEvent,
+  kill,
+  sessionWith,
+  SLOW_MESSAGE,
+} from '../../../libs/sdk/test/support.js';
 import { TestServer, until } from '../../server/test/support/server.js';
 import { sqlite } from '../../server/test/support/stores.js';
 import { startCli } from './run.js';

@@ -254,7 +254,10 @@ describe('waitForTurn', () => {
     await until(() => requests.filter(({ url }) => url!.includes('/events')).length === 2);
     await server.restart('SIGKILL');
 
-    expect(await waits).toMatchObject([{ value: { status: 'outcome_unknown' } }, { reason: { code: 'RECOVERY_REQUIRED' } }]);
+    expect(await waits).toMatchObject([
+      { value: { status: 'outcome_unknown' } },
+      { reason: { code: 'RECOVERY_REQUIRED' } },
+    ]);
     await expect(waitForTurn(client, id, '2')).rejects.toMatchObject({ code: 'RECOVERY_REQUIRED' });
   });
 

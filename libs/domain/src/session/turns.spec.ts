@@ -37,7 +37,7 @@ describe('a turn', () => {
   it('is handed to the worker when the one before has ended', () => {
     expect(orderFor(given(running(), send()).session)).toEqual({ action: 'run_turn', turn_id: '1' });
     expect(orderFor(given(running(), send(), end('1')).session)).toEqual({
-      action: 'start_turn',
+      action: 'run_turn',
       turn_id: '2',
     });
   });
