@@ -1,0 +1,93 @@
+import {
+  expectRefusal,
+  expectStatus,
+  NO_WORKER,
+  note,
+  sessionAt,
+  slowMessage,
+  UNKNOWN_ID,
+  useServer,
+} from './support/api.js';
+import { issueKeys } from './support/embedded-keys.js';
+import { sqlite } from './support/stores.js';
+
+const SCOPES = ['sessions:read', 'sessions:write', 'sessions:control', 'sessions:approve', 'worker'] as const;
+
+// Only the embedded log can be given a key from outside the server.
+describe('scopes', () => {
+  const api = useServer(sqlite);
+  let keys: Record<string, { authorization: string }>;
+  let lost;
+
+  beforeAll(async () => {
+    lost = await api.startSession(slowMessage());
+    await api.untilTurn(lost, '1', 'running');
+    const { created_by: ownerId } = await api.read(lost.v1);
+    await api.server.stop('SIGKILL');
+    keys = await issueKeys(api.server.dataDir, ownerId, {
+      ...Object.fromEntries(SCOPES.map((scope) => [scope, [scope]])),
+      recover: ['sessions:control', 'sessions:recover'],
+    });
+    await api.server.start(NO_WORKER);
+    await api.untilTurn(lost, '1', 'outcome_unknown');
+  });
+
+  it.each([
+    ['sessions:read', 'GET /v1/sessions'],
+    ['sessions:read', 'GET {v1}'],
+    ['sessions:read', 'GET {v1}/events'],
+    ['sessions:read', 'GET {v1}/events/{event}'],
+    ['sessions:read', 'GET {v1}/turns'],
+    ['sessions:read', 'GET {v1}/turns/1'],
+    ['sessions:read', 'GET {v1}/usage'],
+    ['sessions:read', 'GET {receipt}'],
+    ['sessions:read', 'GET /projects'],
+    ['sessions:read', 'GET /projects/default/sessions'],
+    ['sessions:read', 'GET /projects/default/sessions/latest'],
+    ['sessions:read', 'GET {lifecycle}'],
+    ['sessions:read', 'GET {lifecycle}/events'],
+    ['sessions:read', 'GET {lifecycle}/events/{event}'],
+    ['sessions:write', 'POST /v1/sessions {"message":"hello"}'],
+    ['sessions:write', 'PATCH {v1} {"title":"Title"}'],
+    ['sessions:write', 'POST {v1}/messages {"message":"hello"}'],
+    ['sessions:write', 'POST /projects {"name":"Name"}'],
+    ['sessions:write', 'POST /projects/default/sessions {"kind":"criativa"}'],
+    ['sessions:write', 'POST /projects/default/repo-bootstraps {"repositoryId":"repo-1"}'],
+    ['sessions:write', 'PATCH {lifecycle} {"name":"Name"}'],
+    ['sessions:write', 'POST {lifecycle}/events {"type":"note","payload":{}}'],
+    ['sessions:control', 'POST {lifecycle}/transition {"status":"closing"}'],
+  ])('ask for %s, and for no other, on %s', async (needed, request) => {
+    const session = await api.startSession();
+    const places = { ...session, event: (await api.events(session))[0].id };
+    const [method, path, body] = request.replace(/\{(\w+)\}/g, (_, name) => places[name]).split(' ');
+
+    const before = await api.overview();
+    for (const scope of SCOPES.filter((each) => each !== needed))
+      expectRefusal(await api.request(method, path, body, keys[scope]), 403, 'FORBIDDEN', needed);
+    expect(await api.overview()).toEqual(before);
+    expect([200, 201, 202]).toContain((await api.request(method, path, body, keys[needed])).status);
+  });
+
+  it('are judged before the body and the session', async () => {
+    const path = `${sessionAt(UNKNOWN_ID).v1}/messages`;
+    for (const body of ['{}', '{not JSON'])
+      expectRefusal(await api.post(path, body, keys['sessions:read']), 403, 'FORBIDDEN');
+  });
+
+  it('ask for sessions:recover too on the way out of recovery_required', async () => {
+    const leave = (key) => api.post(`${lost.lifecycle}/transition`, { status: 'closing' }, key);
+    expectRefusal(await leave(keys['sessions:control']), 403, 'FORBIDDEN', 'sessions:recover');
+    expect(expectStatus(await leave(keys.recover), 201).status).toBe('closing');
+  });
+
+  it('belong to keys that each have their own by, and their own idempotency keys', async () => {
+    const path = `${(await api.openSession()).lifecycle}/events`;
+    const shared = { 'idempotency-key': 'shared' };
+    const first = expectStatus(await api.post(path, note(), shared), 201);
+    const second = expectStatus(await api.post(path, note(), { ...shared, ...keys['sessions:write'] }), 201);
+
+    expect([first.seq, second.seq]).toEqual([2, 3]);
+    expect(second.by).not.toBe(first.by);
+    expect(second.actor).toEqual(first.actor);
+  });
+});

@@ -1,0 +1,28 @@
+/** The chain as an outsider checks it. It shares no code with the product, so the two cannot be wrong together. */
+import { createHash } from 'node:crypto';
+
+const LINE = /^(.*?),"hash":"([0-9a-f]{64})","payload":(\{.*\})\}$/s;
+
+const sha256 = (text: string) => createHash('sha256').update(text, 'utf8').digest('hex');
+
+export function splitLine(line: string) {
+  const match = LINE.exec(line);
+  if (!match) throw new Error(`Not an event line: ${line.slice(0, 500)}`);
+  return { head: match[1]!, hash: match[2]!, payload: match[3]! };
+}
+
+/** `lines` is a whole stream: seqs from 1 with no gap, time that never goes back, each hash over the last. */
+export function expectIntactChain(lines: string[]) {
+  expect(lines.length).toBeGreaterThan(0);
+  let previous = { hash: '', createdAt: '' };
+  for (const [index, line] of lines.entries()) {
+    const { head, hash, payload } = splitLine(line);
+    const { seq, createdAt } = JSON.parse(line);
+    expect({ seq, hash, wentBack: createdAt < previous.createdAt }).toEqual({
+      seq: index + 1,
+      hash: sha256(previous.hash + head + sha256(payload)),
+      wentBack: false,
+    });
+    previous = { hash, createdAt };
+  }
+}
