@@ -19,8 +19,6 @@ import { isValid as isUlid } from 'ulid';
 import { Accepted, type Normalize, toDto } from './dto.js';
 
 const MAX_MESSAGE_BYTES = 256 * 1024;
-/** The largest number that every store takes as a seq. */
-const MAX_SEQ = 2 ** 31 - 1;
 
 interface Options {
   readonly description?: string;
@@ -133,8 +131,8 @@ export function AnyObject(options: Options = {}): PropertyDecorator {
 
 /** An optional whole number in a query. One above `cap` is taken as `cap`. */
 export function Count({ min, cap, description }: Options & { min: number; cap?: number }): PropertyDecorator {
-  const message = `must be a whole number from ${min}${cap === undefined ? ` to ${MAX_SEQ}` : ' up'}.`;
-  const checks = [IsInt({ message }), Min(min, { message }), Max(MAX_SEQ, { message })];
+  const message = `must be a whole number from ${min}${cap === undefined ? ` to ${Number.MAX_SAFE_INTEGER}` : ' up'}.`;
+  const checks = [IsInt({ message }), Min(min, { message }), Max(Number.MAX_SAFE_INTEGER, { message })];
   const asNumber = ifText((text) => (/^\d+$/.test(text) ? Math.min(Number(text), cap ?? Infinity) : text));
   return field({ optional: true, description }, { type: 'integer', minimum: min }, checks, asNumber);
 }

@@ -4,6 +4,8 @@ import { Count, Id, Message, OneOf, SessionCursor, Text, Title } from '../http/f
 
 export const DEFAULT_LIST_LIMIT = 50;
 export const MAX_LIST_LIMIT = 1000;
+/** Past any turn, and with a page added still within the 32 bits that the read models compare it with. */
+const MAX_TURN_CURSOR = 2 ** 30;
 
 const ListLimit = (): PropertyDecorator =>
   Count({
@@ -47,5 +49,5 @@ export class GetSessionDto {
 
 export class ListTurnsDto {
   @ListLimit() limit?: number;
-  @Count({ min: 0, description: 'Where the page before ended.' }) cursor?: number;
+  @Count({ min: 0, cap: MAX_TURN_CURSOR, description: 'Where the page before ended.' }) cursor?: number;
 }
