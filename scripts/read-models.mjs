@@ -26,7 +26,7 @@ function generateClient(provider) {
   const schema = `${OUTPUT}/${provider}.prisma`;
   writeFileSync(schema, schemaFor(provider));
   execFileSync(process.execPath, ['node_modules/prisma/build/index.js', 'generate', '--schema', schema], {
-    stdio: ['ignore', 'ignore', 'inherit'],
+    stdio: 'pipe',
     // Generating needs no schema engine, but downloads one unless pointed at some file. Nor need it call home.
     env: { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' },
   });

@@ -59,7 +59,7 @@ export async function createApp(stores: Stores, corsOrigins: string[]): Promise<
     app.enableCors({
       origin: corsOrigins,
       methods: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'],
-      exposedHeaders: ['Link', 'Retry-After'],
+      exposedHeaders: ['Link', 'Retry-After', 'X-Request-Id'],
     });
   }
   const fastify = adapter.getInstance();

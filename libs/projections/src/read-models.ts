@@ -1,5 +1,5 @@
 import { notFound, type Session } from '@turnlog/domain';
-import { type EventLog, eventsOf, readChunks, sessionStream } from '@turnlog/log';
+import { type EventLog, readChunks, sessionStream } from '@turnlog/log';
 import type { PrismaClient } from './generated/sqlite/client.js';
 import { type Generation, type GenerationStore, openGeneration } from './generations/generation.js';
 import { type KeyedRequest, SessionFold } from './projecting/session-fold.js';
@@ -63,7 +63,7 @@ export class ReadModels {
 
   private async foldTail(sessionId: string, fold: SessionFold): Promise<SessionFold> {
     for await (const chunk of readChunks(this.log, sessionStream(sessionId), fold.lastSeq)) {
-      for (const event of eventsOf(chunk)) fold.apply(event);
+      fold.apply(chunk);
     }
     return fold;
   }

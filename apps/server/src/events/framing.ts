@@ -3,16 +3,18 @@ import type { EventPage } from '@turnlog/engine';
 import { type Chunk, NEWLINE } from '@turnlog/log';
 
 const COMMA = 0x2c;
-const PAGE_START = Buffer.from('{"items":[');
+const CLOSE_BRACKET = 0x5d;
 
-export function pageBody({ chunks, nextCursor }: EventPage): Buffer {
-  const pageEnd = Buffer.from(`${chunks.length === 0 ? ']' : ''},"nextCursor":${nextCursor}}`);
-  const body = Buffer.concat([PAGE_START, ...chunks.map(({ bytes }) => bytes), pageEnd]);
-  let lastBreak = -1;
-  for (let at = body.indexOf(NEWLINE); at !== -1; at = body.indexOf(NEWLINE, at))
-    body[(lastBreak = at)] = COMMA;
-  if (lastBreak !== -1) body.write(']', lastBreak);
-  return body;
+export async function* pageBody({ chunks, lastSeq }: EventPage): AsyncGenerator<Buffer | string> {
+  // Each chunk is held back until the next is there, since the last one ends in a bracket and not a comma.
+  let held: Chunk | undefined;
+  for await (const chunk of chunks) {
+    yield held?.bytes ?? '{"items":[';
+    const { bytes } = (held = chunk);
+    for (let at = bytes.indexOf(NEWLINE); at !== -1; at = bytes.indexOf(NEWLINE, at)) bytes[at] = COMMA;
+  }
+  yield held?.bytes.fill(CLOSE_BRACKET, held.bytes.length - 1) ?? '{"items":[]';
+  yield `,"nextCursor":${held && held.lastSeq < lastSeq ? held.lastSeq : null}}`;
 }
 
 export async function* ndjsonBody(chunks: AsyncIterable<Chunk>): AsyncGenerator<Buffer> {

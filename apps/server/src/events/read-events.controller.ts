@@ -62,7 +62,7 @@ export class ReadEventsController extends BusController {
     const page = await this.queries.execute(
       new ReadEventsQuery(sessionRefOf(request), { afterSeq, limit, latest, wait }),
     );
-    void reply.type(JSON_TYPE).send(pageBody(page));
+    return sendStream(reply, { 'content-type': JSON_TYPE }, pageBody(page));
   }
 
   @Get(':eventId')

@@ -1,5 +1,4 @@
-import type { OutgoingHttpHeaders } from 'node:http';
-import { pipeline } from 'node:stream/promises';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { asRefusal } from '@turnlog/engine';
 import type { FastifyReply } from 'fastify';
@@ -31,19 +30,39 @@ export class OpenWaits {
   }
 }
 
-/** Sends a 200 as fast as the client reads it. A failure cuts the connection, so a part never looks like the whole. */
+/** Resolves when the client has taken what was written, or has gone. */
+function drained(response: ServerResponse): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      response.off('drain', done).off('close', done);
+      resolve();
+    };
+    response.on('drain', done).on('close', done);
+  });
+}
+
+/**
+ * Sends a 200 as fast as the client reads it. A failure before the first piece is an ordinary error;
+ * a later one cuts the connection, so that a part never looks like the whole.
+ */
 export async function sendStream(
   reply: FastifyReply,
   headers: OutgoingHttpHeaders,
-  body: AsyncIterable<Buffer | string>,
+  body: AsyncGenerator<Buffer | string>,
 ): Promise<void> {
+  const { raw } = reply;
+  let piece = await body.next();
   reply.hijack();
-  reply.raw.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...headers });
-  if (reply.request.method === 'HEAD') return void reply.raw.end();
+  raw.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...headers });
   try {
-    await pipeline(body, reply.raw);
+    for (; !piece.done && !raw.destroyed && reply.request.method !== 'HEAD'; piece = await body.next()) {
+      if (!raw.write(piece.value)) await drained(raw);
+    }
+    raw.end();
   } catch (error) {
-    const hasClientLeft = (error as { code?: string }).code?.startsWith('ERR_STREAM_');
-    if (!hasClientLeft && !asRefusal(error)) logFailure(reply, error);
+    raw.destroy();
+    if (!asRefusal(error)) logFailure(reply, error);
+  } finally {
+    await body.return(undefined);
   }
 }

@@ -22,7 +22,7 @@ beforeAll(async () => {
 
 afterEach(async () => {
   await worker.stop();
-  expect(errors).toEqual([]);
+  if (errors.length > 0) throw errors[0];
 });
 
 afterAll(async () => {
@@ -31,7 +31,7 @@ afterAll(async () => {
   await rm(settings.dataDir, { recursive: true });
 });
 
-function startWorker(agent, wrap = (_) => ({}), maxSessions = 10) {
+function startWorker(agent, wrap: any = () => ({}), maxSessions = 10) {
   const protocol = app.get(WorkerGateway).protocolFor(SYSTEM, 'test');
   errors = [];
   worker = new Worker({

@@ -1,6 +1,6 @@
 import { type Decision, type Draft, ENGINE_ACTOR, type RecordedEvent } from '../event.js';
 import { Refusal } from '../refusal.js';
-import type { Session } from './state.js';
+import type { Session, WorkingCopy } from './state.js';
 
 export const CONTENT_TYPE_PATTERN = /^[A-Za-z][\w.:-]{0,127}$/;
 const EXECUTION_ACTIVATED = 'execution.activated';
@@ -92,17 +92,13 @@ export function closeOpenToolCalls({ openToolCalls }: Session, turnId: string): 
   }));
 }
 
-/** The hottest path of every fold, so it builds the next state in one step. */
-export function evolveContent(session: Session, event: RecordedEvent): Session {
-  const { lease, openToolCalls } = session;
-  return {
-    ...session,
-    lastSeq: event.seq,
-    updatedAt: event.createdAt,
-    transcriptBytes: session.transcriptBytes + event.payloadBytes,
-    executionActivated: session.executionActivated || event.type === EXECUTION_ACTIVATED,
-    openToolCalls:
-      event.turnId === null ? openToolCalls : trackToolCall(openToolCalls, event.type, () => event.payload),
-    lease: lease && event.batch !== undefined ? { ...lease, lastBatch: event.batch } : lease,
-  };
+/** The hottest path of every fold, so it changes the fold's own copy in place. */
+export function applyContent(session: WorkingCopy, event: RecordedEvent): WorkingCopy {
+  const { type, batch } = event;
+  session.transcriptBytes += event.payloadBytes;
+  if (type === EXECUTION_ACTIVATED) session.executionActivated = true;
+  if (event.turnId !== null)
+    session.openToolCalls = trackToolCall(session.openToolCalls, type, () => event.payload);
+  if (batch !== undefined && session.lease) session.lease = { ...session.lease, lastBatch: batch };
+  return session;
 }

@@ -1,10 +1,10 @@
 import { EVENT_VERSION, type RecordedEvent, unknownEvent } from '../event.js';
-import { evolveContent } from './content.js';
+import { applyContent } from './content.js';
 import { initialState } from './creation.js';
 import { type EngineEventType, isEngineEventType } from './events.js';
 import { leaseEvolvers } from './leases.js';
 import { lifecycleEvolvers } from './lifecycle.js';
-import type { Evolvers, Session } from './state.js';
+import type { Evolvers, Session, WorkingCopy } from './state.js';
 import { titleEvolvers } from './titles.js';
 import { turnEvolvers } from './turns.js';
 import { usageEvolvers } from './usage.js';
@@ -21,14 +21,35 @@ const evolvers: Evolvers<LaterEventType> = {
   ...usageEvolvers,
 };
 
-/** The session after one more event. Commands, projections and `?atSeq` all fold with this. */
+/** The session after one more event. */
 export function evolve(session: Session | null, event: RecordedEvent): Session {
-  if (session && !isEngineEventType(event.type)) return evolveContent(session, event);
+  return evolveAll(session, [event]);
+}
+
+/**
+ * The session after one or more events. Commands, projections and `?atSeq` all fold with this.
+ * It copies the session once, so what `afterEach` is shown holds only during that call.
+ */
+export function evolveAll<Event extends RecordedEvent>(
+  session: Session | null,
+  events: readonly Event[],
+  afterEach?: (session: Session, event: Event) => void,
+): Session {
+  let copy: WorkingCopy | null = session && { ...session };
+  for (const event of events) {
+    copy = copy && !isEngineEventType(event.type) ? applyContent(copy, event) : applyEngineEvent(copy, event);
+    copy.lastSeq = event.seq;
+    copy.updatedAt = event.createdAt;
+    afterEach?.(copy, event);
+  }
+  return copy!;
+}
+
+function applyEngineEvent(session: WorkingCopy | null, event: RecordedEvent): WorkingCopy {
   if (event.v !== EVENT_VERSION) throw unknownEvent(event);
   if (!session && event.type === 'session.created') return initialState(event);
 
   const evolver = evolvers[event.type as LaterEventType];
   if (!session || !evolver) throw unknownEvent(event);
-  const changes = evolver(session, event.payload as never, event);
-  return { ...session, ...changes, lastSeq: event.seq, updatedAt: event.createdAt };
+  return Object.assign(session, evolver(session, event.payload as never, event));
 }

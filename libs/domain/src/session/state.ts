@@ -68,6 +68,9 @@ export interface Session {
   readonly transcriptBytes: number;
 }
 
+/** A copy that one fold owns. Its members are replaced, never changed within. */
+export type WorkingCopy = { -readonly [Member in keyof Session]: Session[Member] };
+
 /** What each of a topic's events changes. */
 export type Evolvers<Type extends keyof EnginePayloads> = {
   readonly [Each in Type]: (

@@ -1,7 +1,7 @@
 import {
   type Caller,
   decide,
-  evolve,
+  evolveAll,
   notFound,
   Refusal,
   type Session,
@@ -76,15 +76,16 @@ export class CommandGroup {
     if (this.bytes + bytes > MAX_APPEND_BYTES) return undefined;
 
     this.bytes += bytes;
-    for (const event of events) this.record(event);
+    if (events.length > 0) this.record(events);
     return { events, session: this.session! };
   }
 
-  private record(event: StoredEvent): void {
-    this.session = evolve(this.session, event);
-    this.end = event;
-    this.events.push(event);
-    const keyed = keyedRequestOf(event);
+  private record(events: readonly StoredEvent[]): void {
+    const last = events.at(-1)!;
+    this.session = evolveAll(this.session, events);
+    this.end = last;
+    this.events.push(...events);
+    const keyed = keyedRequestOf(last);
     if (keyed) (this.keys ??= new Map()).set(keyed.key, keyed);
   }
 }

@@ -1,4 +1,4 @@
-import { evolve, type Session } from '@turnlog/domain';
+import { evolveAll, type Session } from '@turnlog/domain';
 import { type EventLog, eventsOf, readChunks, sessionStream } from '@turnlog/log';
 
 /** The session as it stood after an event, folded from the start of its stream. */
@@ -6,7 +6,7 @@ export async function sessionAt(log: EventLog, current: Session, seq: number): P
   if (seq === current.lastSeq) return current;
   let session: Session | null = null;
   for await (const chunk of readChunks(log, sessionStream(current.id), 0, seq)) {
-    for (const event of eventsOf(chunk)) session = evolve(session, event);
+    session = evolveAll(session, eventsOf(chunk));
   }
   return session!;
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EventBus } from '@nestjs/cqrs';
-import { evolve, type Session } from '@turnlog/domain';
+import { evolveAll, type Session } from '@turnlog/domain';
 import { type Chunk, EventLog, eventsOf, readChunks, sessionStream, type StoredEvent } from '@turnlog/log';
 import { type KeyedRequest, keyedRequestOf, ReadModels } from '@turnlog/projections';
 import { LRUCache } from 'lru-cache';
@@ -62,7 +62,7 @@ export class SessionCache {
     if (!snapshot) return this.load(sessionId);
     for await (const chunk of readChunks(this.log, sessionStream(sessionId), snapshot.session!.lastSeq)) {
       const events = eventsOf(chunk);
-      snapshot = this.advance(snapshot, events.reduce(evolve, snapshot.session!), events, chunk);
+      snapshot = this.advance(snapshot, evolveAll(snapshot.session, events), events, chunk);
     }
     return snapshot;
   }

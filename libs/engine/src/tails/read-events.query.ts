@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { isClosed, type Session } from '@turnlog/domain';
 import { type Chunk, CHUNK_BYTES, EventLog, sessionStream } from '@turnlog/log';
@@ -10,8 +11,10 @@ const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 const ENVELOPE_BYTES = 64;
 
 export interface EventPage {
-  readonly chunks: readonly Chunk[];
-  readonly nextCursor: number | null;
+  /** Read as they are asked for, and the reader's own to change. */
+  readonly chunks: AsyncIterable<Chunk> | Iterable<Chunk>;
+  /** Where the session ended when the page began. */
+  readonly lastSeq: number;
 }
 
 export interface PageRequest {
@@ -47,24 +50,31 @@ export class ReadEventsHandler implements IQueryHandler<ReadEventsQuery> {
       ? this.tails.waitFor(ref, hasAnswer, wait.seconds, wait.signal)
       : this.cache.currentSession(ref));
 
-    let afterSeq = latest ? Math.max(page.afterSeq, lastSeq - limit) : page.afterSeq;
-    let throughSeq = Math.min(afterSeq + limit, lastSeq);
-    const chunks: Chunk[] = [];
+    const afterSeq = latest ? Math.max(page.afterSeq, lastSeq - limit) : page.afterSeq;
+    const chunks = this.read(sessionStream(id), afterSeq, Math.min(afterSeq + limit, lastSeq), latest);
+    if (!latest) return { chunks, lastSeq };
+
+    const oldestFirst: Chunk[] = [];
+    for await (const chunk of chunks) oldestFirst.unshift(chunk);
+    return { chunks: oldestFirst, lastSeq };
+  }
+
+  /** As much of the range as a page holds, from either end. */
+  private async *read(
+    stream: string,
+    afterSeq: number,
+    throughSeq: number,
+    keepNewest: boolean,
+  ): AsyncGenerator<Chunk> {
     for (let room = MAX_PAGE_BYTES - ENVELOPE_BYTES; afterSeq < throughSeq;) {
-      const maxBytes = Math.min(room, 4 * CHUNK_BYTES);
-      const chunk = (await this.log.read(sessionStream(id), {
-        afterSeq,
-        throughSeq,
-        maxBytes,
-        keepNewest: latest,
-      }))!;
+      const maxBytes = Math.min(room, CHUNK_BYTES);
+      const chunk = (await this.log.read(stream, { afterSeq, throughSeq, maxBytes, keepNewest }))!;
       room -= chunk.bytes.length;
-      if (room < 0) break;
-      chunks.push(chunk);
-      if (latest) throughSeq = chunk.firstSeq - 1;
+      if (room < 0) return;
+      yield chunk;
+      if (keepNewest) throughSeq = chunk.firstSeq - 1;
       else afterSeq = chunk.lastSeq;
+      if (afterSeq < throughSeq) await setImmediate();
     }
-    if (latest) return { chunks: chunks.reverse(), nextCursor: null };
-    return { chunks, nextCursor: afterSeq < lastSeq ? afterSeq : null };
   }
 }

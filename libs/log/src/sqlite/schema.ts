@@ -4,6 +4,7 @@ import { UnusableLog } from '../errors.js';
 import { FORMAT_VERSION, requireKnownFormat } from '../format.js';
 
 // A row is one append, not one event: a batch then costs one insert, and a replay few rows.
+// The index has all that sizing a read needs, so only the rows that are sent are visited.
 const TABLES = `
   CREATE TABLE log (id TEXT NOT NULL, format_version INTEGER NOT NULL) STRICT;
   CREATE TABLE appends (
@@ -11,9 +12,10 @@ const TABLES = `
     stream TEXT NOT NULL,
     first_seq INTEGER NOT NULL,
     last_seq INTEGER NOT NULL,
+    size INTEGER NOT NULL,
     lines BLOB NOT NULL
   ) STRICT;
-  CREATE UNIQUE INDEX appends_by_stream ON appends (stream, last_seq);`;
+  CREATE INDEX appends_by_stream ON appends (stream, last_seq, first_seq, size);`;
 
 /** Creates the tables in an empty file, refuses one that is not ours to write, and returns the log's id. */
 export function prepareSchema(db: Database.Database, path: string): string {

@@ -4,8 +4,9 @@ import { type LogPage, type Position, START } from '../event-log.js';
 
 /** No line is shorter, which bounds the rows that can fit in a number of bytes. */
 const MIN_LINE_BYTES = 200;
-/** What a first guess takes a line to be. A guess that proves too large is narrowed. */
-const USUAL_LINE_BYTES = 400;
+/** A range that proves too large is narrowed a little further than its average line suggests. */
+const NARROWING_MARGIN = 0.97;
+const MIN_ROWS_TO_LIST = 64;
 
 // The appends that hold seqs ?2 to ?3. The one that holds ?3 can end after it.
 const IN_RANGE = `
@@ -23,6 +24,8 @@ export class SqliteReader {
   private readonly listAfter: Database.Statement;
   private readonly joinAfter: Database.Statement;
   private readonly lastPosition: Database.Statement;
+  /** Follows how many rows filled the last page, since listing a row that does not fit is wasted. */
+  private rowsToList = 1024;
 
   constructor(db: Database.Database) {
     const prepare = (sql: string): Database.Statement => db.prepare(sql).raw();
@@ -31,12 +34,12 @@ export class SqliteReader {
 
     db.exec('PRAGMA cache_size = -8192');
     this.measureRange = prepare(`
-      SELECT count(*), sum(length(lines)), sum(length(lines) * (first_seq >= ?2 AND last_seq <= ?3)),
+      SELECT count(*), sum(size), sum(size * (first_seq >= ?2 AND last_seq <= ?3)),
         min(first_seq), max(last_seq) ${IN_RANGE}`);
     this.joinRange = join(`${IN_RANGE} ORDER BY last_seq`);
     this.listAfter = prepare(`
-      SELECT json_group_array(json_array(position, stream, first_seq, last_seq, bytes))
-      FROM (SELECT position, stream, first_seq, last_seq, length(lines) AS bytes ${AFTER_POSITION})`);
+      SELECT json_group_array(json_array(position, stream, first_seq, last_seq, size))
+      FROM (SELECT position, stream, first_seq, last_seq, size ${AFTER_POSITION})`);
     this.joinAfter = join(AFTER_POSITION);
     this.lastPosition = prepare('SELECT max(position) FROM appends');
   }
@@ -52,23 +55,26 @@ export class SqliteReader {
         from + count - 1,
       ]) as Measure;
       if (rowCount === 0) break;
-      if (innerSize <= 2 * maxBytes || rowCount <= 2) {
+      if (innerSize <= maxBytes || rowCount <= 2) {
         const [bytes] = this.joinRange.get([stream, from, Math.min(from + count - 1, lastSeq)]) as [Buffer];
         return cutChunk({ stream, firstSeq, lastSeq, bytes }, range);
       }
-      count = Math.ceil((Math.min(count, lastSeq - firstSeq + 1) * maxBytes) / size);
+      const share = (NARROWING_MARGIN * maxBytes) / size;
+      count = Math.max(1, Math.floor(Math.min(count, lastSeq - firstSeq + 1) * share));
     }
     return null;
   }
 
   readAll(after: Position, maxBytes: number): LogPage {
-    const rowLimit = Math.ceil(maxBytes / USUAL_LINE_BYTES);
+    const rowLimit = this.rowsToList;
     const [list] = this.listAfter.get([after, rowLimit]) as [string];
     const listed = JSON.parse(list) as [number, string, number, number, number][];
     if (listed.length === 0) return { chunks: [], position: after, isEnd: true };
 
     let count = 0;
     for (let size = 0; count < listed.length && size < maxBytes; count++) size += listed[count]![4];
+    if (count < listed.length || count === rowLimit)
+      this.rowsToList = Math.max(MIN_ROWS_TO_LIST, Math.ceil(count * 1.5));
     const [joined] = this.joinAfter.get([after, count]) as [Buffer];
     let offset = 0;
     const chunks = listed.slice(0, count).map(([, stream, firstSeq, lastSeq, size]) => {

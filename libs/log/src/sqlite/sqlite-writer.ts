@@ -3,7 +3,7 @@ import type { Chunk } from '../chunk.js';
 import type { Position } from '../event-log.js';
 
 const INSERT_IF_NEXT = `
-  INSERT INTO appends (stream, first_seq, last_seq, lines) SELECT ?1, ?2, ?3, ?4
+  INSERT INTO appends (stream, first_seq, last_seq, size, lines) SELECT ?1, ?2, ?3, length(?4), ?4
   WHERE ?2 = 1 + coalesce((SELECT max(last_seq) FROM appends WHERE stream = ?1), 0)`;
 
 const FIND_STORED = `

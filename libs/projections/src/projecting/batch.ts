@@ -79,8 +79,5 @@ async function foldChunks(
     for (const row of rows) folds.set(row.id, new SessionFold(row));
   }
 
-  for (const chunk of chunks) {
-    const fold = folds.get(sessionIdOf(chunk.stream) ?? '');
-    if (fold) for (const event of eventsOf(chunk)) fold.apply(event);
-  }
+  for (const chunk of chunks) folds.get(sessionIdOf(chunk.stream) ?? '')?.apply(chunk);
 }

@@ -1,5 +1,5 @@
 import {
-  evolve,
+  evolveAll,
   findTurn,
   isEngineEventType,
   messageReceipt,
@@ -7,7 +7,7 @@ import {
   type Session,
   type Turn,
 } from '@turnlog/domain';
-import type { IdempotencyStamp, StoredEvent } from '@turnlog/log';
+import { type Chunk, eventsOf, type IdempotencyStamp, type StoredEvent } from '@turnlog/log';
 
 /** A request that carried an `Idempotency-Key`, and the events that it recorded. */
 export interface KeyedRequest extends IdempotencyStamp {
@@ -41,17 +41,19 @@ export class SessionFold {
     return this.session?.lastSeq ?? 0;
   }
 
-  apply(event: StoredEvent): void {
-    if (event.seq !== this.lastSeq + 1) {
-      throw new Error(`Session ${event.sessionId} goes from seq ${this.lastSeq} to ${event.seq}.`);
+  apply(chunk: Chunk): void {
+    if (chunk.firstSeq !== this.lastSeq + 1) {
+      throw new Error(`${chunk.stream} goes from seq ${this.lastSeq} to ${chunk.firstSeq}.`);
     }
-    this.session = evolve(this.session, event);
-    this.hash = event.hash;
+    const events = eventsOf(chunk);
+    this.session = evolveAll(this.session, events, (session, event) => this.noteChanges(session, event));
+    this.hash = events.at(-1)!.hash;
+  }
 
+  private noteChanges(session: Session, event: StoredEvent): void {
     const keyed = keyedRequestOf(event);
     if (keyed) this.keys.set(keyed.key, keyed);
-    const turn =
-      event.turnId !== null && isEngineEventType(event.type) && findTurn(this.session, event.turnId);
+    const turn = event.turnId !== null && isEngineEventType(event.type) && findTurn(session, event.turnId);
     if (turn) {
       this.turns.set(Number(turn.id), turn);
       this.receipts.set(turn.messageSeq, messageReceipt(turn));
