@@ -34,7 +34,7 @@ export function cleanTitle(text: string | null | undefined): string | null {
 }
 
 export function titleFromMessage(message: string): string | null {
-  return cut(message.trim().replace(/\s+/g, ' ')) || null;
+  return cut(message.trim().replace(/\s+/g, ' ')).trimEnd() || null;
 }
 
 export function rename(session: Session, command: Rename): Decision {

@@ -2,6 +2,11 @@ import Database, { type Statement } from 'libsql/promise';
 import type { Chunk } from '../chunk.js';
 import type { Position } from '../event-log.js';
 
+// A longer WAL lets one checkpoint cover many rewrites of the same index page.
+const SETTINGS = `
+  PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+  PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432`;
+
 const INSERT_IF_NEXT = `
   INSERT INTO appends (stream, first_seq, last_seq, size, lines) SELECT ?1, ?2, ?3, length(?4), ?4
   WHERE ?2 = 1 + coalesce((SELECT max(last_seq) FROM appends WHERE stream = ?1), 0)`;
@@ -20,7 +25,7 @@ export class SqliteWriter {
 
   static async open(path: string): Promise<SqliteWriter> {
     const db = new Database(path, { timeout: 2000 });
-    await db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864');
+    await db.exec(SETTINGS);
     const findStored = (await db.prepare(FIND_STORED)).raw();
     return new SqliteWriter(
       db,
