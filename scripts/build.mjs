@@ -1,7 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, writeFileSync } from 'node:fs';
-import { generateReadModels } from './read-models.mjs';
+import { isBuildStale } from './sources.mjs';
 
+// npm runs `prepare` also when `npx` first links a checkout, where a server may be running from dist/.
+if (process.argv.includes('--if-stale') && !isBuildStale()) process.exit(0);
+
+console.error('Building…');
+const { generateReadModels } = await import('./read-models.mjs');
 await generateReadModels();
 execFileSync(process.execPath, ['node_modules/@nestjs/cli/bin/nest.js', 'build'], { stdio: 'inherit' });
 chmodSync('dist/apps/cli/src/main.js', 0o755);

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 
 /** Every file below the folders, with forward slashes, in an order that is the same on every machine. */
 export const filesUnder = (...folders) =>
@@ -10,3 +10,15 @@ export const filesUnder = (...folders) =>
 
 /** Whether the file is hand-written code that ships. */
 export const isSource = (path) => path.includes('/src/') && !/\.spec\.ts$|\/generated\//.test(path);
+
+export const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+export function isBuildStale() {
+  const inputs = [
+    ...filesUnder('apps', 'libs').filter(isSource),
+    ...filesUnder('prisma'),
+    'package-lock.json',
+  ];
+  const builtAt = modified('dist/.built');
+  return inputs.some((path) => modified(path) > builtAt);
+}

@@ -123,4 +123,15 @@ describe.each(stores)('an Idempotency-Key on $name', (store) => {
     expect(expectStatus(await api.post(path, note(), key), 201)).toEqual(first);
     expectRefusal(await api.post(path, { type: 'note' }, key), 400, 'VALIDATION_FAILED', 'payload');
   });
+
+  it('leaves the key of a refused creation unused', async () => {
+    const key = newKey();
+    expectRefusal(
+      await api.post('/v1/sessions', { message: '\x1b'.repeat(170_000) }, key),
+      413,
+      'PAYLOAD_TOO_LARGE',
+      'message',
+    );
+    expectStatus(await api.post('/v1/sessions', { message: 'short' }, key), 201);
+  });
 });

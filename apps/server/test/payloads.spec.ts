@@ -1,3 +1,5 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { NO_WORKER, type SessionPaths, useServer } from './support/api.js';
 import { expectIntactChain, splitLine } from './support/chain.js';
@@ -110,5 +112,17 @@ describe.each(stores)('payloads on $name', (store) => {
     expect(await shown()).toEqual(Array(5).fill(text));
     await api.rebuild();
     expect(await shown()).toEqual(Array(5).fill(text));
+  });
+
+  it('passes the chain check in the manual, which catches an edit', async () => {
+    const session = await api.openSession();
+    await api.append(session, `[${PAYLOADS.map(eventWith)}]`);
+    const input = (await api.lines(session)).join('\n');
+    const [, script] = /```js\n(.*?)```/s.exec(readFileSync('docs/events.md', 'utf8'));
+    const check = (input) =>
+      spawnSync(process.execPath, ['--input-type=module', '-e', script], { input, encoding: 'utf8' });
+
+    expect(check(input)).toMatchObject({ status: 0, stderr: '' });
+    expect(check(input.replace('"b":1', '"b":2')).stderr).toContain('The chain breaks at seq 5');
   });
 });

@@ -234,4 +234,15 @@ describe.each(stores)('a session on $name', (store) => {
     expect(answer.headers.get('retry-after')).toMatch(/^\d+$/);
     expect((await api.read(session.v1)).queued_turn_count).toBe(100);
   });
+
+  it('refuses a query on a route that takes none', async () => {
+    const { v1, lifecycle } = await api.openSession();
+    expectRefusal(await api.get(`${lifecycle}?atSeq=1`), 400, 'VALIDATION_FAILED', 'atSeq');
+    expectRefusal(
+      await api.post(`${v1}/messages?expectedNextSeq=1`, { message: 'hi' }),
+      400,
+      'VALIDATION_FAILED',
+      'expectedNextSeq',
+    );
+  });
 });

@@ -23,7 +23,9 @@ import { AppendOptionsDto, NewEventDto } from './events.requests.js';
 @Controller('projects/:projectId/sessions/:id/events')
 export class AppendEventsController extends BusController {
   @Post()
-  @Operation('sessions:write', 'Append a content event, or an array of them whole or not at all')
+  @Operation('sessions:write', 'Append a content event, or an array of them whole or not at all', {
+    takesQuery: true,
+  })
   @Idempotent()
   @ApiQuery({ type: AppendOptionsDto })
   @ApiBody({

@@ -30,7 +30,9 @@ export class ReadEventsController extends BusController {
   @Inject() private readonly waits!: OpenWaits;
 
   @Get()
-  @Operation('sessions:read', 'Replay events: a page, all as NDJSON, or live as SSE, by the Accept header')
+  @Operation('sessions:read', 'Replay events: a page, all as NDJSON, or live as SSE, by the Accept header', {
+    takesQuery: true,
+  })
   @ApiHeader({
     name: 'Last-Event-ID',
     required: false,

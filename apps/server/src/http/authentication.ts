@@ -4,11 +4,13 @@ import { ApiBearerAuth, ApiOperation } from '@nestjs/swagger';
 import { type Caller, Refusal, type Scope } from '@turnlog/domain';
 import type { WorkspaceStore } from '@turnlog/engine';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { refuseStrayQuery } from './dto.js';
 import { sendRefusal } from './errors.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     scope?: Scope;
+    takesQuery?: boolean;
   }
   interface FastifyRequest {
     caller: Caller;
@@ -19,9 +21,9 @@ const PUBLIC_ROUTES = /^\/(?:|healthz|readyz|openapi\.json|docs(?:\/.*)?)$/;
 const BEARER = /^Bearer +(\S+)$/i;
 
 /** Says what a route does and which scope it needs. A route without this needs `admin`. */
-export function Operation(scope: Scope, summary: string): MethodDecorator {
+export function Operation(scope: Scope, summary: string, { takesQuery = false } = {}): MethodDecorator {
   return applyDecorators(
-    RouteConfig({ scope }),
+    RouteConfig({ scope, takesQuery }),
     ApiBearerAuth(),
     ApiOperation({ summary, description: `Needs the scope \`${scope}\`.` }),
   );
@@ -31,7 +33,7 @@ export function Operation(scope: Scope, summary: string): MethodDecorator {
 export function requireKeys(fastify: FastifyInstance, workspace: WorkspaceStore): void {
   fastify.decorateRequest('caller');
   fastify.addHook('onRequest', (request, reply, done) => {
-    const refusal = authenticate(request, workspace);
+    const refusal = authenticate(request, workspace) ?? refuseStrayQuery(request);
     if (refusal) sendRefusal(reply, refusal);
     else done();
   });

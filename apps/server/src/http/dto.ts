@@ -1,6 +1,7 @@
 import type { ArgumentMetadata, PipeTransform, Type } from '@nestjs/common';
 import { invalidField, Refusal } from '@turnlog/domain';
 import { isObject, validateSync } from 'class-validator';
+import type { FastifyRequest } from 'fastify';
 import { parseJsonBody } from './json-body.js';
 
 /** Turns a value as people write it into the value that is checked. What it cannot turn, it leaves for the check. */
@@ -42,6 +43,15 @@ export function toDto<Dto extends object>(dtoClass: Type<Dto>, input: unknown, p
   const [[constraint, cause]] = Object.entries(error.constraints!) as [[string, string]];
   if (constraint === 'maxBytes') throw new Refusal('PAYLOAD_TOO_LARGE', `${field} ${cause}`, { field });
   throw invalidField(field, error.value === undefined ? 'is required.' : cause);
+}
+
+/** A parameter that is ignored in silence could be one that the caller relies on, such as a guard. */
+export function refuseStrayQuery(request: FastifyRequest): Refusal | undefined {
+  if (!request.url.includes('?') || request.routeOptions.config.takesQuery !== false) return undefined;
+  const [name] = Object.keys(request.query as object);
+  return name === undefined
+    ? undefined
+    : invalidField(name.slice(0, 100), 'is not known here. This route takes no query.');
 }
 
 /** Stands in for Nest's ValidationPipe, which spends more time copying a body than checking it. */

@@ -47,7 +47,7 @@ export class ProjectSessionsController extends BusController {
   }
 
   @Get()
-  @Operation('sessions:read', "List all of the project's sessions, oldest first")
+  @Operation('sessions:read', "List all of the project's sessions, oldest first", { takesQuery: true })
   @ApiOkResponse({ type: [ProjectSessionDto] })
   async list(
     @Req() request: Request,

@@ -49,7 +49,7 @@ export class SessionsController extends BusController {
   }
 
   @Get()
-  @Operation('sessions:read', 'List sessions, newest first')
+  @Operation('sessions:read', 'List sessions, newest first', { takesQuery: true })
   @ApiOkResponse({ type: SessionPageDto })
   async list(@Query() query: ListSessionsDto): Promise<SessionPageDto> {
     const filter = {
@@ -69,7 +69,7 @@ export class SessionsController extends BusController {
   }
 
   @Get(':id')
-  @Operation('sessions:read', 'Get a session, now or at an earlier seq')
+  @Operation('sessions:read', 'Get a session, now or at an earlier seq', { takesQuery: true })
   @ApiOkResponse({ type: SessionDto })
   async get(@Req() request: Request, @Query() { atSeq }: GetSessionDto): Promise<SessionDto> {
     return runView(await this.queries.execute(new GetSessionQuery(sessionRefOf(request), atSeq)));

@@ -27,7 +27,7 @@ export class TurnsController extends BusController {
   }
 
   @Get('turns')
-  @Operation('sessions:read', 'List turns, oldest first')
+  @Operation('sessions:read', 'List turns, oldest first', { takesQuery: true })
   @ApiOkResponse({ type: TurnPageDto })
   async list(@Req() request: Request, @Query() query: ListTurnsDto): Promise<TurnPageDto> {
     const { cursor = 0, limit = DEFAULT_LIST_LIMIT } = query;

@@ -24,7 +24,7 @@ export interface SessionRequest {
 export type Verdict =
   Refusal | { events: readonly StoredEvent[]; session: Session } | { repeats: KeyedRequest };
 
-export function idempotencyConflict(): Refusal {
+function idempotencyConflict(): Refusal {
   return new Refusal(
     'IDEMPOTENCY_CONFLICT',
     'This Idempotency-Key was used for a request with another body.',
@@ -68,9 +68,10 @@ export class CommandGroup {
     const events = seal(ref.sessionId, this.end, decision, caller, idempotency);
     const bytes = events.reduce((sum, event) => sum + event.storedBytes, 0);
     if (bytes > MAX_APPEND_BYTES) {
+      const subject = 'message' in command ? 'message, escaped as JSON,' : 'The events';
       return new Refusal(
         'PAYLOAD_TOO_LARGE',
-        `The events would take ${bytes} stored bytes; one append holds ${MAX_APPEND_BYTES}.`,
+        `${subject} would take ${bytes} stored bytes; one append holds ${MAX_APPEND_BYTES}.`,
       );
     }
     if (this.bytes + bytes > MAX_APPEND_BYTES) return undefined;

@@ -1,10 +1,19 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { type Caller, type Create, DEFAULT_LIMITS, DEFAULT_PROFILE_ID, notFound } from '@turnlog/domain';
+import {
+  type Caller,
+  type Create,
+  DEFAULT_LIMITS,
+  DEFAULT_PROFILE_ID,
+  notFound,
+  Refusal,
+} from '@turnlog/domain';
 import { chunkOf, EventLog, readEvent, reservationStream, SeqConflict } from '@turnlog/log';
 import { newId } from '../ids.js';
 import { EMPTY_STREAM, type Idempotency, seal } from '../sealing.js';
 import { WorkspaceStore } from '../workspace/workspace-store.js';
-import { idempotencyConflict } from './command-group.js';
+import { CommandGroup, type SessionRequest } from './command-group.js';
+import { emptySnapshot } from './session-cache.js';
+import type { SessionRef } from './session-ref.js';
 import { type Outcome, SessionWriter } from './session-writer.js';
 
 export interface NewSession extends Pick<Create, 'projectId' | 'kind' | 'title' | 'message' | 'traceParent'> {
@@ -54,28 +63,28 @@ export class CreateSessionHandler implements ICommandHandler<CreateSessionComman
     if (session.agentReleaseId !== undefined) throw notFound('agent_release_id', session.agentReleaseId);
     if (session.repositoryId !== undefined) throw notFound('repository_id', session.repositoryId);
 
-    const sessionId = idempotency ? await this.reserveId(idempotency, caller) : newId();
-    return this.writer.execute({ ref: { sessionId }, command, caller, idempotency });
+    const request = { ref: { sessionId: newId() }, command, caller, idempotency };
+    if (!idempotency) return this.writer.execute(request);
+    return this.writer.execute({ ...request, ref: await this.reserve(idempotency.key, request) });
   }
 
   /** The first to write the key's own stream picks the id, so every retry on every node creates the same session. */
-  private async reserveId({ key, request }: Idempotency, caller: Caller): Promise<string> {
+  private async reserve(key: string, request: SessionRequest): Promise<SessionRef> {
+    // A creation that is going to be refused must not write even this.
+    const trial = new CommandGroup(emptySnapshot());
+    trial.add(request, null);
+    if (trial.verdicts[0] instanceof Refusal) throw trial.verdicts[0];
+
     const stream = reservationStream(key);
-    const ours = { session_id: newId(), request };
-    const events = seal(
-      stream,
-      EMPTY_STREAM,
-      [{ type: 'session.reserved', payloadJson: JSON.stringify(ours) }],
-      caller,
-    );
+    const ours = { session_id: request.ref.sessionId };
+    const reserved = { type: 'session.reserved', payloadJson: JSON.stringify(ours) };
     try {
-      await this.log.append(chunkOf(stream, events));
-      return ours.session_id;
+      await this.log.append(chunkOf(stream, seal(stream, EMPTY_STREAM, [reserved], request.caller)));
+      return request.ref;
     } catch (error) {
       if (!(error instanceof SeqConflict)) throw error;
     }
     const theirs = (await readEvent(this.log, stream, 1))!.payload as typeof ours;
-    if (theirs.request !== request) throw idempotencyConflict();
-    return theirs.session_id;
+    return { sessionId: theirs.session_id };
   }
 }
