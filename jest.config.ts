@@ -7,6 +7,8 @@ const esmOnlyPackages = ['@nestjs', 'path-to-regexp', 'content-disposition', 'co
 const config: Config = {
   roots: ['<rootDir>/apps', '<rootDir>/libs'],
   testRegex: '\\.spec\\.ts$',
+  globalSetup: '<rootDir>/libs/log/test/postgres/global-setup.ts',
+  globalTeardown: '<rootDir>/libs/log/test/postgres/global-teardown.ts',
   testTimeout: 60_000,
   // Most suites wait on a server process, so two can share even two cores.
   maxWorkers: 2,

@@ -16,6 +16,12 @@ export interface LogPage {
   readonly isEnd: boolean;
 }
 
+/** A stream now reaches at least this far. */
+export interface Growth {
+  readonly stream: string;
+  readonly lastSeq: number;
+}
+
 /**
  * Where events are kept. It asks no more than EventStoreDB gives: no dense positions, no transaction
  * across streams, no single process. Every method fails with `LogUnavailable` when the store does.
@@ -36,8 +42,14 @@ export abstract class EventLog {
   /** About `maxBytes` of what follows a position, in commit order. An append may span two pages. */
   abstract readAll(after: Position, maxBytes: number): Promise<LogPage>;
 
-  /** The position of the last event. */
+  /** The position of the last event, or a later one that `readAll` will reach. */
   abstract end(): Promise<Position>;
+
+  /**
+   * From when it resolves until the log is closed, tells of every append by another process: at least once,
+   * maybe late, and maybe several as one. It outlasts an outage, and may tell of this process's appends too.
+   */
+  abstract watch(listener: (grown: readonly Growth[]) => void): Promise<void>;
 
   abstract close(): Promise<void>;
 }

@@ -6,3 +6,4 @@ export * from './line.js';
 export * from './reading.js';
 export * from './sqlite/sqlite-log.js';
 export * from './streams.js';
+export * from './postgres/pool.js';

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { createDatabase, hasPostgres, query } from '../../../../libs/log/test/postgres/databases.js';
 
 /** One empty installation on some store. */
 export interface Installation {
@@ -24,5 +25,30 @@ export const sqlite: Store = {
   }),
 };
 
+async function dropGenerations(url: string) {
+  const schemas = await query(url, "SELECT nspname FROM pg_namespace WHERE nspname LIKE 'turnlog\\_%'");
+  expect(schemas).not.toEqual([]);
+  for (const { nspname } of schemas) await query(url, `DROP SCHEMA ${nspname} CASCADE`);
+}
+
+export const postgres: Store = {
+  name: 'PostgreSQL',
+  async install() {
+    const { url, drop } = await createDatabase();
+    return {
+      env: { TURNLOG_LOG_URL: url, TURNLOG_DATABASE_URL: url },
+      dropReadModels: () => dropGenerations(url),
+      destroy: drop,
+    };
+  },
+};
+
+/** `TURNLOG_TEST_STORES=sqlite,postgresql` runs the suites on those alone. */
+const isChosen = ({ name }: Store) =>
+  process.env.TURNLOG_TEST_STORES?.split(',').includes(name.toLowerCase()) ?? true;
+
+/** The stores that several nodes can share. All keep their read models in PostgreSQL. */
+export const sharedStores: Store[] = hasPostgres ? [postgres].filter(isChosen) : [];
+
 /** The HTTP suites run once on each: `describe.each(stores)('… on $name', (store) => …)`. */
-export const stores: Store[] = [sqlite];
+export const stores: Store[] = [...[sqlite].filter(isChosen), ...sharedStores];

@@ -51,6 +51,9 @@ export class SqliteLog extends EventLog {
     return this.reading(() => this.reader.end());
   }
 
+  /** No other process writes the file. */
+  async watch(): Promise<void> {}
+
   async close(): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;

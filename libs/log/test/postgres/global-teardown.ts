@@ -1,0 +1,7 @@
+export default async function globalTeardown() {
+  if (globalThis.cluster) return globalThis.cluster.destroy();
+  console.warn(
+    '\nSkipped, since PostgreSQL (initdb) is not installed: the PostgreSQL log, the HTTP suites on PostgreSQL ' +
+      'and EventStoreDB, and the suites with several nodes.',
+  );
+}
