@@ -10,13 +10,17 @@ import { Writer } from './writer.js';
 const newFolder = () => mkdtemp(join(tmpdir(), 'turnlog-log-'));
 const everything = { afterSeq: 0, maxBytes: 2 ** 20 };
 
-describeEventLogContract('SqliteLog', async () => {
-  const folder = await newFolder();
-  return {
-    open: () => SqliteLog.open(join(folder, 'log.db')),
-    destroy: () => rm(folder, { recursive: true }),
-  };
-});
+describeEventLogContract(
+  'SqliteLog',
+  async () => {
+    const folder = await newFolder();
+    return {
+      open: () => SqliteLog.open(join(folder, 'log.db')),
+      destroy: () => rm(folder, { recursive: true }),
+    };
+  },
+  { isShared: false },
+);
 
 describe('the SQLite file', () => {
   let folder: string;

@@ -14,7 +14,8 @@ export function connectionSettings(url: string, applicationName: string): pg.Cli
 }
 
 export function createPool(url: string, applicationName: string, max: number): pg.Pool {
-  const pool = new pg.Pool({ ...connectionSettings(url, applicationName), max });
+  // A frozen server never answers an idle connection's goodbye, which must not keep the process from ending.
+  const pool = new pg.Pool({ ...connectionSettings(url, applicationName), max, allowExitOnIdle: true });
   // Unheard, a broken connection's error would end the process. Whoever is using it is told by their query.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   return pool;
@@ -28,8 +29,10 @@ export async function exclusively<Result>(
 ): Promise<Result> {
   const client = await pool.connect();
   try {
+    // At a stricter level, the work would not see what the lock's last holder did.
     await client.query(
-      `BEGIN; SELECT pg_advisory_xact_lock(hashtextextended(${pg.escapeLiteral(lockName)}, 0))`,
+      `BEGIN ISOLATION LEVEL READ COMMITTED;
+       SELECT pg_advisory_xact_lock(hashtextextended(${pg.escapeLiteral(lockName)}, 0))`,
     );
     const result = await work(client);
     await client.query('COMMIT');

@@ -41,6 +41,7 @@ function expectProgress({ chunks, isEnd, position }: LogPage, after: Position) {
 export class Subject {
   log!: EventLog;
   private store!: LogStore;
+  private readonly others: EventLog[] = [];
 
   async setUp(store: LogStore) {
     this.store = store;
@@ -52,7 +53,15 @@ export class Subject {
     this.log = await this.store.open();
   }
 
+  /** The same log as another node has it. */
+  async openAnother() {
+    const other = await this.store.open();
+    this.others.push(other);
+    return other;
+  }
+
   async tearDown() {
+    for (const other of this.others.splice(0)) await other.close();
     await this.log.close();
     await this.store.destroy();
   }

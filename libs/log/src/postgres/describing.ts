@@ -1,0 +1,22 @@
+import { UnusableLog } from '../errors.js';
+
+/** Names a database for a message, without its password. */
+export function describeDatabase(url: string): string {
+  const parts = URL.parse(url);
+  // After a stray delimiter, the rest of a password would pass for the host or the path.
+  if (
+    !parts?.protocol.startsWith('postgres') ||
+    `${parts.pathname}${parts.search}${parts.hash}`.includes('@')
+  ) {
+    throw new UnusableLog(
+      'The PostgreSQL URL is not of the form postgres://user:password@host:port/database. ' +
+        'Percent-encode any / ? # or @ in a password.',
+    );
+  }
+  return `${parts.protocol}//${parts.username && `${parts.username}@`}${parts.host}${parts.pathname}`;
+}
+
+/** Connecting to a name with several addresses fails with an error that has no message of its own. */
+export function reasonOf(error: unknown): string {
+  return error instanceof AggregateError ? error.errors.map(reasonOf).join(', ') : (error as Error).message;
+}

@@ -1,0 +1,101 @@
+import type { Chunk, Range } from '../chunk.js';
+import { LogUnavailable, UnusableLog } from '../errors.js';
+import { EventLog, type Growth, type LogPage, type Position } from '../event-log.js';
+import { Announcer } from './announcer.js';
+import { type Admit, Connections } from './connections.js';
+import { describeDatabase, reasonOf } from './describing.js';
+import { createPool, exclusively } from './pool.js';
+import { PostgresReader } from './postgres-reader.js';
+import { PostgresWriter } from './postgres-writer.js';
+import { createMissing, identify, requireWritable } from './schema.js';
+import { Watcher } from './watcher.js';
+
+const READ_CONNECTIONS = 4;
+
+/** The log in the schema `turnlog` of a PostgreSQL database, which any number of nodes may share. */
+export class PostgresLog extends EventLog {
+  private readonly admit: Admit;
+  private readonly readConnections: Connections;
+  private readonly reader: PostgresReader;
+  private readonly announcer: Announcer;
+  private readonly writer: PostgresWriter;
+  private readonly watchers: Watcher[] = [];
+  private isClosed = false;
+
+  private constructor(
+    readonly id: string,
+    private readonly url: string,
+    store: string,
+  ) {
+    super();
+    // After a failover or a restore, the same URL can lead somewhere else.
+    this.admit = async (client) => {
+      await requireWritable(client);
+      if ((await identify(client, store)) !== id) throw new Error(`${store} now holds another log.`);
+    };
+    this.readConnections = new Connections(url, 'turnlog-log-read', READ_CONNECTIONS, this.admit);
+    this.reader = new PostgresReader(this.readConnections);
+    this.announcer = new Announcer(this.readConnections);
+    // Its own connection, so that no crowd of readers can hold up a commit.
+    this.writer = new PostgresWriter(new Connections(url, 'turnlog-log-write', 1, this.admit), () =>
+      this.announcer.announce(),
+    );
+  }
+
+  static async open(url: string): Promise<PostgresLog> {
+    const store = describeDatabase(url);
+    const pool = createPool(url, 'turnlog-log-setup', 1);
+    try {
+      const id = await exclusively(pool, 'turnlog.setup', async (client) => {
+        await createMissing(client);
+        return identify(client, store);
+      });
+      return new PostgresLog(id, url, store);
+    } catch (cause) {
+      if (cause instanceof UnusableLog) throw cause;
+      throw new UnusableLog(`${store} cannot be opened as an event log: ${reasonOf(cause)}`, { cause });
+    } finally {
+      await pool.end();
+    }
+  }
+
+  append(chunk: Chunk): Promise<Position> {
+    return this.isClosed ? Promise.reject(new LogUnavailable('it is closed')) : this.writer.append(chunk);
+  }
+
+  read(stream: string, range: Range): Promise<Chunk | null> {
+    return this.reading(() => this.reader.read(stream, range));
+  }
+
+  readAll(after: Position, maxBytes: number): Promise<LogPage> {
+    return this.reading(() => this.reader.readAll(after, maxBytes));
+  }
+
+  end(): Promise<Position> {
+    return this.reading(() => this.reader.end());
+  }
+
+  async watch(listener: (grown: readonly Growth[]) => void): Promise<void> {
+    const end = await this.end();
+    if (this.isClosed) return;
+    this.watchers.push(new Watcher(this.url, this.admit, this.announcer.sender, listener, end));
+  }
+
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    for (const watcher of this.watchers) watcher.close();
+    await this.writer.close();
+    await this.announcer.drained();
+    await this.readConnections.close();
+  }
+
+  private async reading<Result>(read: () => Promise<Result>): Promise<Result> {
+    if (this.isClosed) throw new LogUnavailable('it is closed');
+    try {
+      return await read();
+    } catch (cause) {
+      throw new LogUnavailable(cause);
+    }
+  }
+}
