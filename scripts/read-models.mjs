@@ -64,7 +64,7 @@ function fingerprint() {
 export async function generateReadModels() {
   rmSync(OUTPUT, { recursive: true, force: true });
   mkdirSync(OUTPUT, { recursive: true });
-  generateClient('sqlite');
+  for (const provider of ['sqlite', 'postgresql']) generateClient(provider);
   const constants = { DDL: await generateDdl(), FINGERPRINT: fingerprint() };
   const lines = Object.entries(constants).map(
     ([name, text]) => `export const ${name}: string = ${JSON.stringify(text)};\n`,

@@ -1,6 +1,5 @@
-export * from './failures.js';
 export type { GenerationStore } from './generations/generation.js';
-export * from './generations/sqlite-generations.js';
+export * from './generations/stores.js';
 export * from './projecting/session-fold.js';
 export type { ProjectorHealth } from './projector.js';
 export * from './queries/get-receipt.query.js';

@@ -16,7 +16,10 @@ export interface ProjectorHealth {
   readonly failures: number;
 }
 
-/** Keeps one generation up to date. It is only woken from outside: what it projects, it reads from the log. */
+/**
+ * Keeps one generation up to date. It is only woken from outside: what it projects, it reads from the log.
+ * Every node runs one, and they take turns by the batch, so there is no leader to elect or to lose.
+ */
 export class Projector {
   private readonly logger = new Logger('Projector');
   private readonly signals = new EventEmitter().setMaxListeners(0);
@@ -36,7 +39,10 @@ export class Projector {
   ) {}
 
   async start(): Promise<void> {
-    this.position = await this.readCheckpoint();
+    const checkpoint = await this.generation.db.checkpoint.findUniqueOrThrow({
+      where: { logId: this.log.id },
+    });
+    this.position = checkpoint.position;
     this.endAtStart = await this.log.end();
     this.notice(this.endAtStart);
     this.running = this.run();
@@ -61,10 +67,11 @@ export class Projector {
     this.signals.emit('written');
   }
 
-  /** Resolves once the rows hold every write that this node has acknowledged. Refuses rather than serve stale rows. */
+  /** Resolves once the rows hold every write that any node has acknowledged. Refuses rather than serve stale rows. */
   async caughtUp(): Promise<void> {
-    const { wanted } = this;
+    const wanted = await this.log.end();
     if (this.position >= wanted) return;
+    this.notice(wanted);
     const signal = AbortSignal.timeout(READ_PATIENCE_MS);
     this.waitingReads++;
     try {
@@ -83,8 +90,9 @@ export class Projector {
   private async run(): Promise<void> {
     while (!this.isStopped) {
       try {
-        if (this.failuresInARow > 0) this.position = await this.readCheckpoint();
-        const { position, isEnd } = await projectBatch(this.log, this.generation, this.position);
+        const { position, isEnd } = await this.generation.project((write) =>
+          projectBatch(this.log, this.generation, write),
+        );
         this.position = position;
         this.failuresInARow = 0;
         this.signals.emit('progress');
@@ -92,7 +100,7 @@ export class Projector {
       } catch (error) {
         this.failures++;
         this.logger.error(
-          `Projecting after position ${this.position} failed, and will be tried again: ${String(error)}`,
+          `Projecting after position ${this.position} failed, and will be tried again: ${String((error as Error).cause ?? error).trim()}`,
         );
         await this.pause(Math.min(MAX_RETRY_MS, 50 * 2 ** this.failuresInARow++));
       }
@@ -109,12 +117,5 @@ export class Projector {
     const timer = setTimeout(() => this.signals.emit('hurry'), milliseconds);
     await once(this.signals, 'hurry');
     clearTimeout(timer);
-  }
-
-  private async readCheckpoint(): Promise<Position> {
-    const { position } = await this.generation.db.checkpoint.findUniqueOrThrow({
-      where: { logId: this.log.id },
-    });
-    return position;
   }
 }

@@ -1,7 +1,8 @@
 import { notFound, type Session } from '@turnlog/domain';
 import { type EventLog, readChunks, sessionStream } from '@turnlog/log';
 import type { PrismaClient } from './generated/sqlite/client.js';
-import { type Generation, type GenerationStore, openGeneration } from './generations/generation.js';
+import type { Generation, GenerationStore } from './generations/generation.js';
+import { openGeneration } from './generations/open-generation.js';
 import { type KeyedRequest, SessionFold } from './projecting/session-fold.js';
 import { Projector } from './projector.js';
 
@@ -25,6 +26,10 @@ export class ReadModels {
   async close(): Promise<void> {
     await this.projector.stop();
     await this.generation.close();
+  }
+
+  async ping(): Promise<void> {
+    await this.generation.db.checkpoint.count();
   }
 
   /** For a read across sessions: waits for the projector. */

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import { decide, DEFAULT_LIMITS, DEFAULT_PRICES, evolve } from '@turnlog/domain';
 import { chunkOf, sessionStream, SqliteLog, StoredEvent } from '@turnlog/log';
-import { ListTurnsHandler, ListTurnsQuery, ReadModels, SqliteGenerations } from '../src/index.js';
+import { ListTurnsHandler, ListTurnsQuery, ReadModels, openSqliteGenerations } from '../src/index.js';
 
 let folder, log, opened, logged;
 
@@ -13,6 +13,7 @@ beforeEach(async () => {
   folder = await mkdtemp(join(tmpdir(), 'turnlog-'));
   log = await SqliteLog.open(join(folder, 'log.db'));
   opened = [];
+  jest.spyOn(Logger.prototype, 'warn').mockImplementation(() => {});
   logged = jest.spyOn(Logger.prototype, 'error').mockImplementation(() => {});
 });
 
@@ -24,7 +25,7 @@ afterEach(async () => {
 });
 
 async function open(name = 'live') {
-  const readModels = await ReadModels.open(log, new SqliteGenerations(join(folder, name)));
+  const readModels = await ReadModels.open(log, await openSqliteGenerations(join(folder, name)));
   opened.push(readModels);
   return readModels;
 }

@@ -1,64 +1,37 @@
-import { type EventLog, readEvent, START } from '@turnlog/log';
-import { ulid } from 'ulid';
-import { FINGERPRINT } from '../generated/schema.js';
-import type { Prisma, PrismaClient } from '../generated/sqlite/client.js';
+import { Refusal } from '@turnlog/domain';
+import type { PrismaClient } from '../generated/sqlite/client.js';
+import type { Changes } from './changes.js';
 
-export type Transaction = Prisma.TransactionClient;
-export type Row = Record<string, string | number | bigint | boolean | null>;
+/** Stores all of the changes or none. */
+export type Write = (changes: Changes) => Promise<void>;
 
 /** One complete set of read models, built from one log by one version of the rules. */
 export interface Generation {
   readonly name: string;
   readonly db: PrismaClient;
-  /** Writes many rows in one statement, which costs a thirtieth of Prisma's upsert for each. */
-  upsert(
-    transaction: Transaction,
-    table: Prisma.ModelName,
-    key: readonly string[],
-    rows: Row[],
-  ): Promise<void>;
+  /** Runs one batch while no other node projects. A node that dies holding the turn gives it up. */
+  project<Result>(batch: (write: Write) => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
 }
 
 /** Where generations are kept. */
 export interface GenerationStore {
+  /** Runs while no other node chooses, creates or drops a generation. */
+  exclusively<Result>(work: () => Promise<Result>): Promise<Result>;
   list(): Promise<string[]>;
   /** Makes the empty tables. */
   create(name: string): Promise<void>;
   open(name: string): Promise<Generation>;
-  drop(name: string): Promise<void>;
+  /** Drops a generation unless a node has it open, and says whether it did. */
+  drop(name: string): Promise<boolean>;
 }
 
-/** The generation that fits this build and this log, or else a new, empty one. The others are dropped. */
-export async function openGeneration(store: GenerationStore, log: EventLog): Promise<Generation> {
-  let fitting: Generation | undefined;
-  for (const name of await store.list()) {
-    if (!fitting && name.startsWith(FINGERPRINT)) fitting = await openIfFitting(store, name, log);
-    if (fitting?.name !== name) await store.drop(name);
-  }
-  if (fitting) return fitting;
-
-  const name = `${FINGERPRINT}_${ulid().toLowerCase()}`;
-  await store.create(name);
-  const generation = await store.open(name);
-  await generation.db.checkpoint.create({ data: { logId: log.id, position: START } });
-  return generation;
-}
-
-async function openIfFitting(
-  store: GenerationStore,
-  name: string,
-  log: EventLog,
-): Promise<Generation | undefined> {
-  // A generation that cannot be read is worth no more than a missing one.
-  const generation = await store.open(name).catch(() => undefined);
-  const checkpoint = await generation?.db.checkpoint
-    .findUnique({ where: { logId: log.id } })
-    .catch(() => null);
-  if (checkpoint) {
-    const { stream, seq, hash } = checkpoint;
-    if (stream === null || (await readEvent(log, stream, seq!))?.hash === hash) return generation;
-  }
-  await generation?.close();
-  return undefined;
+/** Turns whatever the driver throws into a 503. The cause is for the server's log. */
+export function refusingOnFailure(client: PrismaClient): PrismaClient {
+  const refuse = (cause: unknown): never => {
+    throw Object.assign(new Refusal('STORE_UNAVAILABLE', 'The read models are unavailable.'), { cause });
+  };
+  return client.$extends({
+    query: { $allOperations: ({ query, args }) => query(args).catch(refuse) },
+  }) as PrismaClient;
 }

@@ -4,9 +4,9 @@ import { pathToFileURL } from 'node:url';
 import { type Client, type Config, createClient } from '@libsql/client/sqlite3';
 import { PrismaLibSql } from '@prisma/adapter-libsql';
 import { DDL } from '../generated/schema.js';
-import { PrismaClient } from '../generated/sqlite/client.js';
-import type { Generation, GenerationStore } from './generation.js';
-import { rowsAsJson, upsertStatement } from './upsert.js';
+import { type Prisma, PrismaClient } from '../generated/sqlite/client.js';
+import { type Dialect, writeChanges } from './changes.js';
+import { type Generation, type GenerationStore, refusingOnFailure } from './generation.js';
 
 /** The adapter's own client opens a connection for each transaction and never closes it. This one keeps one. */
 class OneConnectionAdapter extends PrismaLibSql {
@@ -18,6 +18,11 @@ class OneConnectionAdapter extends PrismaLibSql {
 /** A generation is one SQLite file in a folder that can be deleted while no server runs. */
 export class SqliteGenerations implements GenerationStore {
   constructor(private readonly folder: string) {}
+
+  /** The data folder has one server. */
+  exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
+    return work();
+  }
 
   async list(): Promise<string[]> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
@@ -40,21 +45,18 @@ export class SqliteGenerations implements GenerationStore {
     await db.$executeRaw`PRAGMA synchronous = NORMAL`;
     return {
       name,
-      db,
-      async upsert(transaction, table, key, rows) {
-        const columns = Object.keys(rows[0]!);
-        const select = `SELECT ${columns.map((_, index) => `value ->> ${index}`).join(', ')} FROM json_each(?) WHERE true`;
-        await transaction.$executeRawUnsafe(
-          upsertStatement(`"${table}"`, key, columns, select),
-          rowsAsJson(rows),
-        );
-      },
+      db: refusingOnFailure(db),
+      project: (batch) =>
+        batch((changes) =>
+          db.$transaction((transaction) => writeChanges(dialect(transaction), changes), { timeout: 60_000 }),
+        ),
       close: () => db.$disconnect(),
     };
   }
 
-  async drop(name: string): Promise<void> {
+  async drop(name: string): Promise<boolean> {
     for (const suffix of ['-wal', '-shm', '']) await rm(this.pathOf(name) + suffix, { force: true });
+    return true;
   }
 
   private pathOf(name: string): string {
@@ -64,4 +66,14 @@ export class SqliteGenerations implements GenerationStore {
   private urlOf(name: string): string {
     return pathToFileURL(this.pathOf(name)).href;
   }
+}
+
+function dialect(transaction: Prisma.TransactionClient): Dialect {
+  return {
+    table: (name) => `"${name}"`,
+    // Without a WHERE, SQLite would read the upsert's ON as part of a join.
+    selectRows: (_, columns) =>
+      `SELECT ${columns.map((column) => `value ->> '$.${column}'`).join(', ')} FROM json_each(?) WHERE true`,
+    execute: (sql, json) => transaction.$executeRawUnsafe(sql, json),
+  };
 }

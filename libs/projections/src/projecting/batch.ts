@@ -1,13 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
 import { type Chunk, CHUNK_BYTES, type EventLog, eventsOf, type Position, sessionIdOf } from '@turnlog/log';
-import type { Generation } from '../generations/generation.js';
+import type { Generation, Write } from '../generations/generation.js';
 import { SessionFold } from './session-fold.js';
 import { TABLES } from './tables.js';
 
 // A batch ends at either, which bounds its memory and how long its transaction holds up reads.
 const MAX_PAGES = 64;
 const MAX_ROWS = 4000;
-const ROWS_PER_STATEMENT = 250;
 
 export interface Progress {
   readonly position: Position;
@@ -15,7 +14,9 @@ export interface Progress {
 }
 
 /** Folds what follows the checkpoint in memory, then writes the changed rows and the checkpoint together. */
-export async function projectBatch(log: EventLog, generation: Generation, from: Position): Promise<Progress> {
+export async function projectBatch(log: EventLog, generation: Generation, write: Write): Promise<Progress> {
+  const checkpoint = await generation.db.checkpoint.findUniqueOrThrow({ where: { logId: log.id } });
+  const from = checkpoint.position;
   const folds = new Map<string, SessionFold>();
   let progress: Progress = { position: from, isEnd: false };
   let lastChunk: Chunk | undefined;
@@ -34,22 +35,15 @@ export async function projectBatch(log: EventLog, generation: Generation, from: 
     seq: lastChunk.lastSeq,
     hash: eventsOf(lastChunk).at(-1)!.hash,
   };
-  await generation.db.$transaction(
-    async (transaction) => {
-      const { count } = await transaction.checkpoint.updateMany({
-        where: { logId: log.id, position: from },
-        data: { position: progress.position, ...last },
-      });
-      if (count !== 1) throw new Error('The checkpoint moved while this batch was folded.');
-      for (const { name, key, rows } of TABLES) {
-        const changed = Array.from(folds.values()).flatMap((fold) => rows(fold.session!, fold));
-        for (let start = 0; start < changed.length; start += ROWS_PER_STATEMENT) {
-          await generation.upsert(transaction, name, key, changed.slice(start, start + ROWS_PER_STATEMENT));
-        }
-      }
-    },
-    { timeout: 60_000 },
-  );
+  await write({
+    from,
+    checkpoint: { ...checkpoint, position: progress.position, ...last },
+    tables: TABLES.map(({ name, key, rows }) => ({
+      name,
+      key,
+      rows: [...folds.values()].flatMap((fold) => rows(fold.session!, fold)),
+    })),
+  });
   return progress;
 }
 

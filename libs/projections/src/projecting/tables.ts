@@ -1,6 +1,6 @@
 import { claimableSince, isCostComplete, runView, type Session, toPicodollars } from '@turnlog/domain';
 import type { Prisma } from '../generated/sqlite/client.js';
-import type { Row } from '../generations/generation.js';
+import type { Row } from '../generations/changes.js';
 import type { SessionFold } from './session-fold.js';
 import { titleKey } from './title-key.js';
 

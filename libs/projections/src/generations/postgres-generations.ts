@@ -1,0 +1,80 @@
+import { PrismaPg } from '@prisma/adapter-pg';
+import { createPool, exclusively } from '@turnlog/log';
+import type pg from 'pg';
+import { PrismaClient as PostgresClient } from '../generated/postgresql/client.js';
+import { DDL } from '../generated/schema.js';
+import type { PrismaClient } from '../generated/sqlite/client.js';
+import { type Dialect, writeChanges } from './changes.js';
+import { type Generation, type GenerationStore, refusingOnFailure } from './generation.js';
+
+const PREFIX = 'turnlog_';
+/** Only what this store named is ever listed, and so dropped. */
+const SCHEMA_PATTERN = `^${PREFIX}[0-9a-f]{12}_[0-9a-f]{12}_[0-9a-z]{26}$`;
+const CONNECTIONS = 6;
+
+/** A generation is one schema. Each connection of a node that uses it holds a shared lock on its name. */
+export class PostgresGenerations implements GenerationStore {
+  constructor(
+    private readonly url: string,
+    private readonly pool: pg.Pool,
+  ) {}
+
+  exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
+    return exclusively(this.pool, 'turnlog.generations', work);
+  }
+
+  async list(): Promise<string[]> {
+    const { rows } = await this.pool.query<{ nspname: string }>(
+      'SELECT nspname FROM pg_namespace WHERE nspname ~ $1 ORDER BY 1',
+      [SCHEMA_PATTERN],
+    );
+    return rows.map(({ nspname }) => nspname.slice(PREFIX.length));
+  }
+
+  // The models use only types that both databases spell alike, so one DDL serves both.
+  async create(name: string): Promise<void> {
+    await this.pool.query(`CREATE SCHEMA ${PREFIX}${name}; SET LOCAL search_path = ${PREFIX}${name}; ${DDL}`);
+  }
+
+  async open(name: string): Promise<Generation> {
+    const schema = PREFIX + name;
+    const pool = createPool(this.url, 'turnlog read models', CONNECTIONS);
+    pool.options.min = 1;
+    pool.options.onConnect = (client) =>
+      client.query('SELECT pg_advisory_lock_shared(hashtextextended($1, 0))', [schema]);
+    // Both clients come from one models file, so the code is typed against one of them.
+    const client = new PostgresClient({
+      adapter: new PrismaPg(pool, { schema, disposeExternalPool: true }),
+    }) as unknown as PrismaClient;
+
+    return {
+      name,
+      db: refusingOnFailure(client),
+      // Not a Prisma transaction: after a timeout Prisma returns the connection to the pool with it still open.
+      project: (batch) =>
+        exclusively(pool, `${schema}.projecting`, (transaction) =>
+          batch((changes) => writeChanges(dialect(schema, transaction), changes)),
+        ),
+      close: () => client.$disconnect(),
+    };
+  }
+
+  async drop(name: string): Promise<boolean> {
+    const schema = PREFIX + name;
+    const { rows } = await this.pool.query<{ free: boolean }>(
+      'SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0)) AS free',
+      [schema],
+    );
+    if (rows[0]!.free) await this.pool.query(`DROP SCHEMA ${schema} CASCADE`);
+    return rows[0]!.free;
+  }
+}
+
+function dialect(schema: string, transaction: pg.PoolClient): Dialect {
+  return {
+    table: (name) => `${schema}."${name}"`,
+    selectRows: (table, columns) =>
+      `SELECT "${columns.join('", "')}" FROM json_populate_recordset(NULL::${table}, $1)`,
+    execute: async (sql, json) => (await transaction.query(sql, [json])).rowCount ?? 0,
+  };
+}
