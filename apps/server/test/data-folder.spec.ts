@@ -1,26 +1,16 @@
-import { spawnSync } from 'node:child_process';
 import { copyFile, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { NO_WORKER, note, useServer } from './support/api.js';
 import { expectIntactChain } from './support/chain.js';
-import { BIN, cleanEnv } from './support/server.js';
+import { failedStart } from './support/server.js';
 import { sqlite } from './support/stores.js';
 
-/** A server that starts after all is stopped by the timeout, and has no exit status. */
-function expectRefusedStart(dataDir: string, cause: RegExp) {
-  const { status, stderr } = spawnSync(process.execPath, [BIN, 'serve', '--data', dataDir, '--port', '0'], {
-    env: cleanEnv,
-    encoding: 'utf8',
-    timeout: 30_000,
-    killSignal: 'SIGKILL',
-  });
-  expect({ status, lines: stderr.trim().split('\n') }).toEqual({
-    status: 1,
-    lines: [expect.stringMatching(cause)],
-  });
-  expect(stderr).toContain(dataDir);
+async function expectRefusedStart(dataDir: string, cause: RegExp) {
+  const refusal = await failedStart(dataDir);
+  expect(refusal).toEqual({ status: 1, lines: [expect.stringMatching(cause)] });
+  expect(refusal.lines[0]).toContain(dataDir);
 }
 
 describe('the data folder of the embedded store', () => {
@@ -50,7 +40,7 @@ describe('the data folder of the embedded store', () => {
 
   it('is refused to a second server, and the first goes on', async () => {
     const session = await api.openSession();
-    expectRefusedStart(api.server.dataDir, /another .*server/i);
+    await expectRefusedStart(api.server.dataDir, /another .*server/i);
     expect((await api.append(session, note())).seq).toBe(2);
   });
 
@@ -64,7 +54,7 @@ describe('the data folder of the embedded store', () => {
     db.close();
     await copyFile(draft, path);
 
-    expectRefusedStart(scratch, /format version 999/);
+    await expectRefusedStart(scratch, /format version 999/);
     expect((await readFile(path)).equals(await readFile(draft))).toBe(true);
     expect(await readdir(scratch)).not.toContain('owner.key');
   });
@@ -72,7 +62,7 @@ describe('the data folder of the embedded store', () => {
   it('is refused untouched when its log is some other file', async () => {
     const text = 'These are the notes of somebody.\n'.repeat(100);
     await writeFile(join(scratch, 'log.db'), text);
-    expectRefusedStart(scratch, /log\.db/);
+    await expectRefusedStart(scratch, /log\.db/);
     expect(await readFile(join(scratch, 'log.db'), 'utf8')).toBe(text);
   });
 

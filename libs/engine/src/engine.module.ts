@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
 import { EventLog } from '@turnlog/log';
 import { GetReceiptHandler, ListSessionsHandler, ListTurnsHandler, ReadModels } from '@turnlog/projections';
+import { LogWatcher } from './nodes/log-watcher.js';
 import { ChangeSessionHandler } from './sessions/change-session.command.js';
 import { CreateSessionHandler } from './sessions/create-session.command.js';
 import { GetSessionHandler } from './sessions/get-session.query.js';
@@ -31,7 +32,7 @@ export interface Stores {
   readonly heartbeats: Heartbeats;
 }
 
-const services = [SessionCache, SessionWriter, LiveTails, WaitingClaims, WorkspaceStore];
+const services = [SessionCache, SessionWriter, LiveTails, LogWatcher, WaitingClaims, WorkspaceStore];
 const sagas = [DispatchSaga, LeaseExpirySaga];
 const commandHandlers = [
   BootstrapRepositoryHandler,

@@ -1,6 +1,9 @@
 export * from './engine.module.js';
 export * from './failures.js';
 export * from './ids.js';
+export * from './nodes/database-pact.js';
+export * from './nodes/shared-database.js';
+export * from './nodes/shared-heartbeats.js';
 export type { Idempotency } from './sealing.js';
 export { ChangeSessionCommand } from './sessions/change-session.command.js';
 export { CreateSessionCommand } from './sessions/create-session.command.js';

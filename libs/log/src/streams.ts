@@ -4,6 +4,7 @@ const SESSION_PREFIX = 'session-';
 
 export const WORKSPACE_STREAM = 'workspace';
 export const CREDENTIALS_STREAM = 'credentials';
+export const DATABASES_STREAM = 'databases';
 
 export function sessionStream(sessionId: string): string {
   return SESSION_PREFIX + sessionId;

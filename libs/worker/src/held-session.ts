@@ -5,6 +5,7 @@ import { retrying } from './retrying.js';
 
 /** Also how long an idle session is kept, since a poll that brings no news lets it go. */
 const POLL_SECONDS = 30;
+const RELEASE_PATIENCE_MS = 3000;
 const MAX_REASON_LENGTH = 1000;
 
 export interface HeldSessionContext {
@@ -37,7 +38,7 @@ export class HeldSession {
       this.stopTurn.abort();
       if (!this.stopPolling.signal.aborted) throw error;
     } finally {
-      await this.turn.finally(() => this.call((protocol) => protocol.release(this.lease)));
+      await this.turn.finally(() => this.release());
     }
   }
 
@@ -117,6 +118,14 @@ export class HeldSession {
     const batch = this.lastBatch + 1;
     await this.call((protocol) => protocol.appendEvents(this.lease, { turn_id: turnId, batch, events }));
     this.lastBatch = batch;
+  }
+
+  /** Not worth long: a lease that is not released runs out. */
+  private release(): Promise<void> {
+    return retrying(
+      () => this.context.protocol.release(this.lease),
+      AbortSignal.timeout(RELEASE_PATIENCE_MS),
+    );
   }
 
   private call<Result>(send: (protocol: WorkerProtocol) => Promise<Result>): Promise<Result> {

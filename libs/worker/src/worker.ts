@@ -17,7 +17,7 @@ export interface WorkerOptions {
 }
 
 const CLAIM_WAIT_SECONDS = 30;
-const HEARTBEATS_PER_LEASE = 4;
+const HEARTBEATS_PER_LEASE = 5;
 /** How long after the drain the worker still tries to tell the server how its turns ended. */
 const FAREWELL_MS = 5000;
 

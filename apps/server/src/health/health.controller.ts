@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Controller, Get, Redirect, Res } from '@nestjs/common';
 import {
   ApiExcludeEndpoint,
@@ -9,6 +10,17 @@ import {
 import { EventLog } from '@turnlog/log';
 import { ReadModels } from '@turnlog/projections';
 import type { FastifyReply } from 'fastify';
+
+const PROBE_MS = 2000;
+
+/** A store that is frozen counts as down. */
+function stateOf(probe: Promise<unknown>): Promise<'up' | 'down'> {
+  const answer = probe.then(
+    () => 'up' as const,
+    () => 'down' as const,
+  );
+  return Promise.race([answer, sleep(PROBE_MS, 'down' as const, { ref: false })]);
+}
 
 @ApiTags('Health')
 @Controller()
@@ -31,19 +43,16 @@ export class HealthController {
 
   /** Anyone may ask, so causes go to the server's log and not into the answer. */
   @Get('readyz')
-  @ApiOperation({ summary: 'Whether the log answers and the read models keep up' })
+  @ApiOperation({ summary: 'Whether the stores answer and the read models keep up' })
   @ApiOkResponse({ description: 'Every route can be served.' })
   @ApiServiceUnavailableResponse({
-    description: 'The log is down, or the read models are being rebuilt or failing.',
+    description: 'A store is down, or the read models are being rebuilt or failing.',
   })
   async ready(@Res() reply: FastifyReply): Promise<void> {
-    const log = await this.log.end().then(
-      () => 'up',
-      () => 'down',
-    );
+    const [log, database] = await Promise.all([stateOf(this.log.end()), stateOf(this.readModels.ping())]);
     const projections = this.readModels.projector.health;
-    const isReady = log === 'up' && projections.status === 'current';
+    const isReady = log === 'up' && database === 'up' && projections.status === 'current';
     if (!isReady) reply.status(503).header('retry-after', '1');
-    void reply.send({ status: isReady ? 'ok' : 'unavailable', log, projections });
+    void reply.send({ status: isReady ? 'ok' : 'unavailable', log, database, projections });
   }
 }

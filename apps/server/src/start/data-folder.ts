@@ -1,15 +1,17 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
+import type { Settings } from './settings.js';
 import { StartError } from './start-error.js';
 
 /**
- * Creates the folder and keeps other servers out of it until the returned function is called.
+ * Creates the folder and, if it holds the log, keeps other servers out until the returned function is called.
  * SQLite's lock is the operating system's, so a killed server leaves no stale one.
  */
-export function lockDataFolder(dataDir: string): () => void {
+export function lockDataFolder({ dataDir, logUrl }: Settings): () => void {
   try {
     mkdirSync(dataDir, { recursive: true });
+    if (logUrl !== undefined) return () => {};
     const lock = new Database(join(dataDir, 'server.lock'));
     lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
     return () => lock.close();

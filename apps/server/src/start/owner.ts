@@ -1,38 +1,58 @@
-import { randomBytes } from 'node:crypto';
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { randomBytes, randomUUID } from 'node:crypto';
+import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { INestApplicationContext } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import { CreateOwnerCommand, WorkspaceStore } from '@turnlog/engine';
 import type { Settings } from './settings.js';
+import { StartError } from './start-error.js';
 
 /** Where the operator can find a key that works. */
 export type OwnerKeySource = { file: string } | 'environment' | 'elsewhere';
 
-/** The file is on disk before the log has the hash, so no crash leaves an owner whose secret nobody has. */
-async function newSecret(path: string, prefix: string): Promise<string> {
-  const secret = prefix + randomBytes(32).toString('base64url');
-  await rm(path, { force: true });
-  await writeFile(path, `${secret}\n`, { mode: 0o600, flush: true });
+const readSecret = async (path: string): Promise<string> =>
+  (await readFile(path, 'utf8').catch(() => '')).trim();
+
+/**
+ * The secret in a file, made if there is none. It is on disk before the log has its hash, so no crash leaves
+ * an owner whose secret nobody has. A file is never replaced: it may be another log's only copy.
+ */
+async function secretIn(path: string, prefix: string, made: Set<string>): Promise<string> {
+  const draft = `${path}.${randomUUID()}`;
+  await writeFile(draft, `${prefix}${randomBytes(32).toString('base64url')}\n`, { mode: 0o600, flush: true });
+  try {
+    await link(draft, path);
+    made.add(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  } finally {
+    await rm(draft);
+  }
+  const secret = await readSecret(path);
+  if (!secret)
+    throw new StartError(`${path} is empty or cannot be read. Delete it, and a new secret is made.`);
   return secret;
 }
 
 /** Creates the owner on first start. */
 export async function ensureOwner(app: INestApplicationContext, settings: Settings): Promise<OwnerKeySource> {
   const { dataDir, ownerKey, ownerPassword } = settings;
-  const keyFile = join(dataDir, 'owner.key');
-  await app.get(CommandBus).execute(
+  const files = { key: join(dataDir, 'owner.key'), password: join(dataDir, 'owner.password') };
+  const made = new Set<string>();
+  const unused = await app.get(CommandBus).execute(
     new CreateOwnerCommand(async () => ({
-      key: ownerKey ?? (await newSecret(keyFile, 'tl_')),
-      password: ownerPassword ?? (await newSecret(join(dataDir, 'owner.password'), '')),
+      key: ownerKey ?? (await secretIn(files.key, 'tl_', made)),
+      password: ownerPassword ?? (await secretIn(files.password, '', made)),
     })),
   );
+  for (const secret of unused) if (made.has(files[secret])) await rm(files[secret]);
 
-  const works = (key = ''): boolean => app.get(WorkspaceStore).callerWithKey(key.trim()) !== undefined;
+  const works = (key = ''): boolean => app.get(WorkspaceStore).callerWithKey(key) !== undefined;
   if (works(ownerKey)) return 'environment';
-  if (ownerKey)
+  if (ownerKey) {
     console.warn(
       'TURNLOG_OWNER_KEY is ignored: it counts on first start only, and is no key of this installation.',
     );
-  return works(await readFile(keyFile, 'utf8').catch(() => '')) ? { file: keyFile } : 'elsewhere';
+  }
+  return works(await readSecret(files.key)) ? { file: files.key } : 'elsewhere';
 }

@@ -24,7 +24,7 @@ const CLOSE_GRACE_MS = 3000;
 const LOOPBACK_OF_ANY: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
 export async function startServer(settings: Settings): Promise<RunningServer> {
-  const unlock = lockDataFolder(settings.dataDir);
+  const unlock = lockDataFolder(settings);
   const workerId = `built-in-${newId()}`;
   const stores = await openStores(settings, workerId);
   const app = await createApp(stores, settings.corsOrigins);

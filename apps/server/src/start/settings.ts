@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { StartError } from './start-error.js';
+import { wrongSetting } from './start-error.js';
+import { readStoreUrls, type StoreUrls } from './store-urls.js';
 
 /** The options of `turnlog serve`. */
 export interface ServeOptions {
@@ -9,7 +10,7 @@ export interface ServeOptions {
   readonly worker: boolean;
 }
 
-export interface Settings {
+export interface Settings extends StoreUrls {
   readonly dataDir: string;
   readonly host: string;
   readonly port: number;
@@ -23,17 +24,15 @@ export interface Settings {
 
 const DAY_SECONDS = 86_400;
 
-const wrong = (name: string, cause: string): StartError => new StartError(`${name} ${cause}`, 2);
-
 function wholeNumber(name: string, text: string, min: number, max: number): number {
   if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-  throw wrong(name, `must be a whole number from ${min} to ${max}, not ${JSON.stringify(text)}.`);
+  throw wrongSetting(name, `must be a whole number from ${min} to ${max}, not ${JSON.stringify(text)}.`);
 }
 
 function origin(text: string): string {
   const parsed = URL.canParse(text) ? new URL(text).origin : 'null';
   if (parsed !== 'null') return parsed;
-  throw wrong(
+  throw wrongSetting(
     'TURNLOG_CORS_ORIGINS',
     `must list origins such as https://app.example.com, not ${JSON.stringify(text)}.`,
   );
@@ -47,15 +46,16 @@ export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Set
 
   const ownerKey = setting('TURNLOG_OWNER_KEY');
   if (ownerKey && !/^[!-~]+$/.test(ownerKey)) {
-    throw wrong('TURNLOG_OWNER_KEY', 'must be printable ASCII with no spaces, since it is sent in a header.');
+    throw wrongSetting(
+      'TURNLOG_OWNER_KEY',
+      'must be printable ASCII with no spaces, since it is sent in a header.',
+    );
   }
   // Node takes an empty host to mean every interface.
-  if (!options.host.trim()) throw wrong('--host', 'must not be empty.');
-  for (const name of ['TURNLOG_LOG_URL', 'TURNLOG_DATABASE_URL']) {
-    if (setting(name)) throw wrong(name, 'is set, but this build has the embedded store only.');
-  }
+  if (!options.host.trim()) throw wrongSetting('--host', 'must not be empty.');
 
   return {
+    ...readStoreUrls(setting('TURNLOG_LOG_URL'), setting('TURNLOG_DATABASE_URL')),
     dataDir: resolve(options.data ?? setting('TURNLOG_DATA') ?? '.turnlog'),
     host: options.host.trim(),
     port: wholeNumber('--port', options.port, 0, 65_535),

@@ -1,26 +1,69 @@
 import { join } from 'node:path';
-import { LocalHeartbeats, type Stores } from '@turnlog/engine';
-import { SqliteLog } from '@turnlog/log';
-import { ReadModels, SqliteGenerations } from '@turnlog/projections';
+import {
+  DatabasePact,
+  LocalHeartbeats,
+  prepareSharedDatabase,
+  SharedHeartbeats,
+  type Stores,
+} from '@turnlog/engine';
+import { createPool, type EventLog } from '@turnlog/log';
+import { openPostgresGenerations, openSqliteGenerations, ReadModels } from '@turnlog/projections';
+import { openLog } from './open-log.js';
 import type { Settings } from './settings.js';
+import { blamingSetting, StartError } from './start-error.js';
 
 export interface OpenStores extends Stores {
   close(): Promise<void>;
 }
 
-export async function openStores(
-  { dataDir, leaseSeconds }: Settings,
-  builtInWorkerId: string,
-): Promise<OpenStores> {
-  const log = await SqliteLog.open(join(dataDir, 'log.db'));
-  const readModels = await ReadModels.open(log, new SqliteGenerations(join(dataDir, 'read-models')));
+/** What stands beside the log: read models and heartbeats. */
+type Companions = Omit<OpenStores, 'log'>;
+
+const OTHER_DATABASE =
+  'is not the database that the other nodes of this log use. Give all nodes the same one.';
+
+export async function openStores(settings: Settings, builtInWorkerId: string): Promise<OpenStores> {
+  const log = await (settings.logUrl
+    ? blamingSetting('TURNLOG_LOG_URL', () => openLog(settings))
+    : openLog(settings));
+  const local = new LocalHeartbeats(settings.leaseSeconds, builtInWorkerId);
+  const { close, ...companions } = await (settings.databaseUrl
+    ? blamingSetting('TURNLOG_DATABASE_URL', () => inPostgres(log, settings, local))
+    : inDataFolder(log, settings, local));
+  return { log, ...companions, close: () => close().finally(() => log.close()) };
+}
+
+async function inDataFolder(
+  log: EventLog,
+  { dataDir }: Settings,
+  heartbeats: LocalHeartbeats,
+): Promise<Companions> {
+  const readModels = await ReadModels.open(log, await openSqliteGenerations(join(dataDir, 'read-models')));
+  return { readModels, heartbeats, close: () => readModels.close() };
+}
+
+async function inPostgres(log: EventLog, settings: Settings, local: LocalHeartbeats): Promise<Companions> {
+  const url = settings.databaseUrl!;
+  const pool = createPool(url, 'turnlog heartbeats', 3);
+  const databaseId = await prepareSharedDatabase(pool);
+  const pact = settings.logUrl ? new DatabasePact(log, databaseId) : undefined;
+  if (pact && !(await pact.join(exitAsReplaced)))
+    throw new StartError(`TURNLOG_DATABASE_URL ${OTHER_DATABASE}`);
+
+  const readModels = await ReadModels.open(log, await openPostgresGenerations(url, pool));
   return {
-    log,
     readModels,
-    heartbeats: new LocalHeartbeats(leaseSeconds, builtInWorkerId),
+    heartbeats: pact ? new SharedHeartbeats(settings.leaseSeconds, pool) : local,
     async close() {
+      pact?.leave();
       await readModels.close();
-      await log.close();
+      await pool.end();
     },
   };
+}
+
+/** At once, with no drain: every moment that this node runs on, it may expire a live worker's lease. */
+function exitAsReplaced(): never {
+  console.error(`turnlog: TURNLOG_DATABASE_URL ${OTHER_DATABASE}`);
+  process.exit(1);
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Installation, Store } from './stores.js';
 
@@ -28,6 +29,17 @@ export async function until<T>(probe: () => T | Promise<T>): Promise<NonNullable
   throw new Error(`Gave up waiting for ${probe}`);
 }
 
+export const newDataDir = () => mkdtemp(join(tmpdir(), 'turnlog-'));
+
+/** Runs `serve` where it is expected to exit by itself. One that starts after all is killed, and has no status. */
+export async function failedStart(dataDir: string, env: Record<string, string> = {}) {
+  const args = [BIN, 'serve', '--data', dataDir, '--port', '0'];
+  const child = spawn(process.execPath, args, { env: { ...cleanEnv, ...env } });
+  child.stdout.once('data', () => child.kill('SIGKILL'));
+  const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
+  return { status, lines: stderr.trim().split('\n') };
+}
+
 /** The built product as a real process, known to tests only by its URL, its key and its data folder. */
 export class TestServer {
   url = '';
@@ -37,17 +49,28 @@ export class TestServer {
   process!: ChildProcess;
   private port = 0;
 
-  private constructor(
+  constructor(
     readonly dataDir: string,
     readonly installation: Installation,
     private options: ServerOptions,
   ) {}
 
   static async start(store: Store, options: ServerOptions = {}) {
-    const dataDir = await mkdtemp(join(tmpdir(), 'turnlog-'));
+    const dataDir = await newDataDir();
     const server = new TestServer(dataDir, await store.install(dataDir), options);
     await server.start();
     return server;
+  }
+
+  /** Another node of the same installation, with a data folder of its own. Destroying it leaves the stores. */
+  async sibling(options = this.options) {
+    const node = new TestServer(
+      await newDataDir(),
+      { ...this.installation, destroy: async () => {} },
+      options,
+    );
+    node.key = this.key;
+    return node;
   }
 
   /** Starts again after `stop`, on the same port. New options replace the old. */
@@ -68,7 +91,7 @@ export class TestServer {
     this.port = Number(new URL(this.url).port);
     this.key =
       options.env?.TURNLOG_OWNER_KEY ??
-      (this.key || (await readFile(join(this.dataDir, 'owner.key'), 'utf8')).trim());
+      (this.key || (await readFile(join(this.dataDir, 'owner.key'), 'utf8').catch(() => '')).trim());
     await until(async () => (await fetch(`${this.url}/readyz`)).ok);
   }
 

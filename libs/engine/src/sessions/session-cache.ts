@@ -53,6 +53,11 @@ export class SessionCache {
     return this.snapshots.get(sessionId);
   }
 
+  /** The last seq that this node has published, as far as it remembers. */
+  knownSeq(sessionId: string): number {
+    return this.snapshots.peek(sessionId)?.session?.lastSeq ?? 0;
+  }
+
   forget(sessionId: string): void {
     this.snapshots.delete(sessionId);
   }
@@ -100,7 +105,7 @@ export class SessionCache {
     const { keys } = snapshot;
     const session = snapshot.session!;
     // A read and a write can learn of the same events; whichever comes second has no news.
-    if (session.lastSeq <= (this.snapshots.peek(session.id)?.session?.lastSeq ?? 0)) return snapshot;
+    if (session.lastSeq <= this.knownSeq(session.id)) return snapshot;
     if (keys.requests.size > keys.limit) this.forget(session.id);
     else this.snapshots.set(session.id, snapshot);
     this.eventBus.publish(new SessionAdvancedEvent(session, chunk));

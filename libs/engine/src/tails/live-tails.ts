@@ -32,6 +32,10 @@ export class LiveTails implements IEventHandler<SessionAdvancedEvent> {
     this.tails.get(session.id)?.advance(session, chunk);
   }
 
+  isWatched(sessionId: string): boolean {
+    return this.tails.has(sessionId);
+  }
+
   /** The session once it meets the condition, or as it stands when the time is up or the signal aborts. */
   async waitFor(
     ref: SessionRef,

@@ -47,7 +47,7 @@ export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsComman
     let settle!: (sessionIds: string[]) => void;
     const offered = new Promise<string[]>((resolve) => (settle = resolve));
     const giveUp = (): void => settle([]);
-    const waiting: WaitingClaim = { profiles, offer: (sessionId) => settle([sessionId]) };
+    const waiting: WaitingClaim = { profiles, offer: settle };
     const timer = setTimeout(giveUp, Math.max(0, patienceMs));
     signal.addEventListener('abort', giveUp);
     // Waiting starts before the look, so a session that arrives during it is not missed.

@@ -17,10 +17,10 @@ export abstract class Heartbeats {
   abstract silent(held: readonly HeldLease[]): Promise<HeldLease[]>;
 
   /** After an outage no worker could have been heard, so every lease gets a full period. */
-  abstract restartPeriods(): Promise<void>;
+  abstract restartPeriods(): void;
 }
 
-const keyOf = ({ sessionId, epoch }: LeaseKey): string => `${sessionId}/${epoch}`;
+export const leaseName = ({ sessionId, epoch }: LeaseKey): string => `${sessionId}/${epoch}`;
 
 /** For the embedded store, which has one server. */
 export class LocalHeartbeats extends Heartbeats {
@@ -34,19 +34,19 @@ export class LocalHeartbeats extends Heartbeats {
   }
 
   async beat(leases: readonly LeaseKey[]): Promise<void> {
-    for (const lease of leases) this.heardAt.set(keyOf(lease), performance.now());
+    for (const lease of leases) this.heardAt.set(leaseName(lease), performance.now());
   }
 
   async silent(held: readonly HeldLease[]): Promise<HeldLease[]> {
     const now = performance.now();
-    this.heardAt = new Map(held.map(keyOf).map((key) => [key, this.heardAt.get(key) ?? now]));
+    this.heardAt = new Map(held.map(leaseName).map((key) => [key, this.heardAt.get(key) ?? now]));
     return held.filter(
       (lease) =>
-        this.diedWithItsServer(lease) || now - this.heardAt.get(keyOf(lease))! > this.leaseSeconds * 1000,
+        this.diedWithItsServer(lease) || now - this.heardAt.get(leaseName(lease))! > this.leaseSeconds * 1000,
     );
   }
 
-  async restartPeriods(): Promise<void> {
+  restartPeriods(): void {
     this.heardAt.clear();
   }
 

@@ -42,8 +42,7 @@ export class LeaseExpirySaga {
       .map(({ id, lease }) => ({ sessionId: id, ...lease! }));
 
     const now = performance.now();
-    if (now - this.sweptAt > SWEEP_MS + this.heartbeats.leaseSeconds * 500)
-      await this.heartbeats.restartPeriods();
+    if (now - this.sweptAt > SWEEP_MS + this.heartbeats.leaseSeconds * 500) this.heartbeats.restartPeriods();
     this.sweptAt = now;
     return this.heartbeats.silent(held);
   }

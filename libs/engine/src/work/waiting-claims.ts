@@ -1,16 +1,32 @@
 import { Injectable } from '@nestjs/common';
 import type { Session } from '@turnlog/domain';
+import { Subject, throttleTime } from 'rxjs';
+
+const LOOK_AGAIN_MS = 100;
 
 /** A worker's open long poll. */
 export interface WaitingClaim {
   readonly profiles: readonly string[];
-  offer(sessionId: string): void;
+  /** With no session, the claim looks in the read models again. */
+  offer(sessionIds: string[]): void;
 }
 
 /** The workers that wait on this node, longest first. */
 @Injectable()
 export class WaitingClaims {
   private readonly claims = new Set<WaitingClaim>();
+  private readonly foreignWrites = new Subject<void>();
+
+  constructor() {
+    this.foreignWrites
+      .pipe(throttleTime(LOOK_AGAIN_MS, undefined, { leading: true, trailing: true }))
+      .subscribe(() => this.claims.forEach((claim) => claim.offer([])));
+  }
+
+  /** Another node has written, and only the read models can say whether a session now needs a worker. */
+  lookAgain(): void {
+    this.foreignWrites.next();
+  }
 
   add(claim: WaitingClaim): void {
     this.claims.add(claim);
@@ -25,7 +41,7 @@ export class WaitingClaims {
     for (const claim of this.claims) {
       if (!claim.profiles.includes(profileId)) continue;
       this.remove(claim);
-      claim.offer(id);
+      claim.offer([id]);
       return;
     }
   }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import {
   applyToCredentials,
   applyToWorkspace,
@@ -21,7 +21,7 @@ export function keyDigest(key: string): string {
 
 /** Users, keys and projects, from their own streams. */
 @Injectable()
-export class WorkspaceStore implements OnModuleInit {
+export class WorkspaceStore {
   readonly workspace: FoldedStream<Workspace>;
   readonly credentials: FoldedStream<Credentials>;
 
@@ -30,8 +30,10 @@ export class WorkspaceStore implements OnModuleInit {
     this.credentials = new FoldedStream(log, CREDENTIALS_STREAM, emptyCredentials(), applyToCredentials);
   }
 
-  async onModuleInit(): Promise<void> {
-    await Promise.all([this.workspace.refresh(), this.credentials.refresh()]);
+  /** A credential is stored before what it belongs to, so in this order none is missing. */
+  async refresh(): Promise<void> {
+    await this.workspace.refresh();
+    await this.credentials.refresh();
   }
 
   callerWithKey(key: string): Caller | undefined {
