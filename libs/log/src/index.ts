@@ -1,5 +1,6 @@
 export * from './chunk.js';
 export * from './errors.js';
+export * from './esdb/open.js';
 export * from './event-id.js';
 export * from './event-log.js';
 export * from './line.js';
