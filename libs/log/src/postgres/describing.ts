@@ -16,7 +16,12 @@ export function describeDatabase(url: string): string {
   return `${parts.protocol}//${parts.username && `${parts.username}@`}${parts.host}${parts.pathname}`;
 }
 
-/** Connecting to a name with several addresses fails with an error that has no message of its own. */
+/** Why the driver failed, in one line. */
 export function reasonOf(error: unknown): string {
-  return error instanceof AggregateError ? error.errors.map(reasonOf).join(', ') : (error as Error).message;
+  // Connecting to a name with several addresses fails with an error that has no message of its own.
+  if (error instanceof AggregateError) return error.errors.map(reasonOf).join(', ');
+  const { message } = error as Error;
+  return message.includes('client password must be')
+    ? 'the server asks for a password, and the URL has none'
+    : message;
 }

@@ -1,5 +1,4 @@
-// Jest maps no import paths here, hence the extension.
-import { Cluster, POSTGRES_BIN } from './cluster.ts';
+import { Cluster, POSTGRES_BIN } from './cluster.js';
 
 /** Starts the one cluster in which each suite makes a database of its own. */
 export default async function globalSetup() {

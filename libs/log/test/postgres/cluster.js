@@ -1,8 +1,9 @@
-import { execFile } from 'node:child_process';
+// Plain JavaScript, because the benchmark uses it too.
+import { execFile, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync } from 'node:fs';
-import { chown, mkdtemp, readFile, rm } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { chown, mkdtemp, readFile } from 'node:fs/promises';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -14,14 +15,14 @@ const DEBIAN = '/usr/lib/postgresql';
 const debianBins = existsSync(DEBIAN)
   ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin'))
   : [];
-export const POSTGRES_BIN = [...process.env.PATH!.split(delimiter), ...debianBins].find((bin) =>
+export const POSTGRES_BIN = [...process.env.PATH.split(delimiter), ...debianBins].find((bin) =>
   existsSync(join(bin, 'initdb')),
 );
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
+  const { port } = server.address();
   await once(server.close(), 'close');
   return port;
 }
@@ -29,17 +30,17 @@ export async function freePort() {
 /** PostgreSQL refuses to run as root. */
 async function owner() {
   if (process.getuid?.() !== 0) return undefined;
-  const id = async (flag: string) => Number((await run('id', [flag, 'nobody'])).stdout);
+  const id = async (flag) => Number((await run('id', [flag, 'nobody'])).stdout);
   return { uid: await id('-u'), gid: await id('-g') };
 }
 
 /** A throw-away PostgreSQL server on a free port of the loopback address. */
 export class Cluster {
-  private constructor(
-    private readonly folder: string,
-    readonly port: number,
-    private readonly user: { uid: number; gid: number } | undefined,
-  ) {}
+  constructor(folder, port, user) {
+    this.folder = folder;
+    this.port = port;
+    this.user = user;
+  }
 
   static async create() {
     const cluster = new Cluster(
@@ -74,20 +75,23 @@ export class Cluster {
     await this.tool('pg_ctl', 'start', '--wait', '--log', join(this.folder, 'log'), '-o', options);
   }
 
-  /** `immediate` is a crash. */
-  async stop(mode: 'fast' | 'immediate' = 'immediate') {
+  /** `fast` is a clean stop, and `immediate` a crash. */
+  async stop(mode = 'immediate') {
     await this.tool('pg_ctl', 'stop', '--wait', '--mode', mode);
   }
 
-  async destroy() {
-    await this.stop().catch(() => {});
-    await rm(this.folder, { recursive: true, force: true });
+  /** Synchronous, so that it can run as the process exits. */
+  destroy() {
+    spawnSync(...this.command('pg_ctl', 'stop', '--wait', '--mode', 'immediate'));
+    rmSync(this.folder, { recursive: true, force: true });
   }
 
-  private tool(name: string, ...args: string[]) {
-    return run(join(POSTGRES_BIN!, name), [...args, '-D', join(this.folder, 'data')], {
-      cwd: this.folder,
-      ...this.user,
-    });
+  tool(name, ...args) {
+    return run(...this.command(name, ...args));
+  }
+
+  command(name, ...args) {
+    const options = { cwd: this.folder, ...this.user };
+    return [join(POSTGRES_BIN, name), [...args, '-D', join(this.folder, 'data')], options];
   }
 }
