@@ -31,7 +31,7 @@ describe('a wrong store URL gets one line, without the password', () => {
     [
       { TURNLOG_DATABASE_URL: 'postgres://me:s3cret@127.0.0.1:port/db' },
       1,
-      /TURNLOG_DATABASE_URL .*Invalid URL/,
+      /TURNLOG_DATABASE_URL .*not of the form/,
     ],
   ])('%j', async (env, status, cause) => {
     const onFreePort = JSON.stringify(env).replace('PORT', String(await freePort()));

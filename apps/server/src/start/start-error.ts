@@ -1,3 +1,5 @@
+import { reasonOf } from '@turnlog/log';
+
 /** Why the server will not start, in one line that says what to change. */
 export class StartError extends Error {
   constructor(
@@ -12,17 +14,13 @@ export function wrongSetting(name: string, cause: string): StartError {
   return new StartError(`${name} ${cause}`, 2);
 }
 
-/** A connection tried on several addresses fails with an error for each, and none of its own. */
-function causeOf(error: unknown): string {
-  if (error instanceof AggregateError) return causeOf(error.errors[0]);
-  return (error instanceof Error ? error.message : String(error)).replace(/\s+/g, ' ');
-}
-
 /** Gives any failure to open a store as one line that names its setting. */
 export async function blamingSetting<Result>(name: string, open: () => Promise<Result>): Promise<Result> {
   try {
     return await open();
   } catch (error) {
-    throw error instanceof StartError ? error : new StartError(`${name} cannot be used: ${causeOf(error)}`);
+    throw error instanceof StartError
+      ? error
+      : new StartError(`${name} cannot be used: ${reasonOf(error).replace(/\s+/g, ' ')}`);
   }
 }

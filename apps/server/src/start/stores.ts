@@ -6,7 +6,7 @@ import {
   SharedHeartbeats,
   type Stores,
 } from '@turnlog/engine';
-import { createPool, type EventLog } from '@turnlog/log';
+import { createPool, describeDatabase, type EventLog } from '@turnlog/log';
 import { openPostgresGenerations, openSqliteGenerations, ReadModels } from '@turnlog/projections';
 import { openLog } from './open-log.js';
 import type { Settings } from './settings.js';
@@ -44,6 +44,8 @@ async function inDataFolder(
 
 async function inPostgres(log: EventLog, settings: Settings, local: LocalHeartbeats): Promise<Companions> {
   const url = settings.databaseUrl!;
+  // Refuses a URL so malformed that the driver's own error could show a part of the password.
+  describeDatabase(url);
   const pool = createPool(url, 'turnlog heartbeats', 3);
   const databaseId = await prepareSharedDatabase(pool);
   const pact = settings.logUrl ? new DatabasePact(log, databaseId) : undefined;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy, type OnApplicationBootstrap } from '@nestjs/common';
 import { CREDENTIALS_STREAM, EventLog, type Growth, sessionIdOf, WORKSPACE_STREAM } from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
 import { LiveTails } from '../tails/live-tails.js';
@@ -10,7 +10,7 @@ const RETRY_MS = 500;
 
 /** Brings what other nodes append to those who wait on this one. It reads only streams that someone waits for. */
 @Injectable()
-export class LogWatcher implements OnModuleInit, OnModuleDestroy {
+export class LogWatcher implements OnApplicationBootstrap, OnModuleDestroy {
   /** The streams being read, and whether each has grown since its read began. */
   private readonly reading = new Map<string, boolean>();
   private isStopped = false;
@@ -23,8 +23,9 @@ export class LogWatcher implements OnModuleInit, OnModuleDestroy {
     private readonly workspace: WorkspaceStore,
   ) {}
 
+  // Not onModuleInit: waiting there lets Fastify fix its routes before Nest has given them its error handler.
   // Watching starts first, so nothing falls between it and the first read.
-  async onModuleInit(): Promise<void> {
+  async onApplicationBootstrap(): Promise<void> {
     await this.log.watch((grown) => grown.forEach((growth) => this.notice(growth)));
     await this.workspace.refresh();
   }
