@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { createEsdbLog } from '../../../../libs/log/test/esdb/logs.js';
 import { createDatabase, hasPostgres, query } from '../../../../libs/log/test/postgres/databases.js';
 
 /** One empty installation on some store. */
@@ -43,12 +44,27 @@ export const postgres: Store = {
   },
 };
 
+/** An installation with its log in an EventStoreDB, and a database of its own. */
+export async function installOnEsdb(log: { url: string; destroy(): Promise<void> }): Promise<Installation> {
+  const database = await createDatabase();
+  return {
+    env: { TURNLOG_LOG_URL: log.url, TURNLOG_DATABASE_URL: database.url },
+    dropReadModels: () => dropGenerations(database.url),
+    destroy: () => database.drop().finally(log.destroy),
+  };
+}
+
+export const eventStoreDb: Store = {
+  name: 'EventStoreDB',
+  install: async () => installOnEsdb(await createEsdbLog()),
+};
+
 /** `TURNLOG_TEST_STORES=sqlite,postgresql` runs the suites on those alone. */
 const isChosen = ({ name }: Store) =>
   process.env.TURNLOG_TEST_STORES?.split(',').includes(name.toLowerCase()) ?? true;
 
 /** The stores that several nodes can share. All keep their read models in PostgreSQL. */
-export const sharedStores: Store[] = hasPostgres ? [postgres].filter(isChosen) : [];
+export const sharedStores: Store[] = hasPostgres ? [postgres, eventStoreDb].filter(isChosen) : [];
 
 /** The HTTP suites run once on each: `describe.each(stores)('… on $name', (store) => …)`. */
 export const stores: Store[] = [...[sqlite].filter(isChosen), ...sharedStores];

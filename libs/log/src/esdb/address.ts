@@ -11,7 +11,7 @@ export interface Address {
 
 // `URL` cannot parse the list of hosts that names a cluster.
 const FORM =
-  /^(?<scheme>esdb(?:\+discover)?):\/\/(?:(?<username>[^:@/?]+):(?<password>[^@]+)@)?(?<hosts>[\w.:,-]+)\/?(?:\?(?<query>[^@]*))?$/;
+  /^(?<scheme>esdb(?:\+discover)?):\/\/(?:(?<username>[^:@/?]+):(?<password>[^@?]+)@)?(?<hosts>[\w.:,-]+)\/?(?:\?(?<query>[^@]*))?$/;
 const HOST = /^[\w.-]+(?::(?<port>\d+))?$/;
 const MAX_PORT = 65_535;
 
@@ -36,7 +36,7 @@ export function parseAddress(url: string): Address {
   const { scheme, username, password, hosts, query = '' } = FORM.exec(url)?.groups ?? {};
   if (!hosts?.split(',').every(isHost)) {
     throw wrongUrl(
-      'must look like esdb://user:password@host:2113?tls=true, with any @ in it but that one written as %40.',
+      'must look like esdb://user:password@host:2113?tls=true, with any @ or ? in the password percent-encoded.',
     );
   }
 

@@ -44,7 +44,7 @@ export class Connection {
     try {
       this.client = EventStoreDBClient.connectionString(connectionString);
     } catch (cause) {
-      throw wrongUrl(`cannot be used: ${(cause as Error).message}`);
+      throw wrongUrl(`has a wrong parameter: ${(cause as Error).message}`);
     }
   }
 

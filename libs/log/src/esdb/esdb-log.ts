@@ -130,5 +130,10 @@ function whyNotOpened(hosts: string, cause: unknown): Error {
     );
   }
   if (isDamage(cause)) return new UnusableLog(`EventStoreDB at ${hosts}: ${reasonOf(cause)}`);
-  return unavailable(hosts, cause);
+  // The client speaks TLS unless told otherwise, and OpenSSL's words for a plain answer help nobody.
+  const isPlain = /wrong version number|packet length too long/.test(reasonOf(cause));
+  return unavailable(
+    hosts,
+    isPlain ? new Error('it speaks no TLS. If that is meant, add tls=false to the URL.') : cause,
+  );
 }

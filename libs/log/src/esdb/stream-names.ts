@@ -1,6 +1,12 @@
-import { CREDENTIALS_STREAM, reservationStream, sessionStream, WORKSPACE_STREAM } from '../streams.js';
+import {
+  CREDENTIALS_STREAM,
+  DATABASES_STREAM,
+  reservationStream,
+  sessionStream,
+  WORKSPACE_STREAM,
+} from '../streams.js';
 
-const WHOLE_NAMES = [WORKSPACE_STREAM, CREDENTIALS_STREAM, 'databases'];
+const WHOLE_NAMES = [WORKSPACE_STREAM, CREDENTIALS_STREAM, DATABASES_STREAM];
 const CATEGORIES = [sessionStream(''), reservationStream('')];
 
 /** What one log's streams are called in a store that may hold other logs and other programs' streams. */
