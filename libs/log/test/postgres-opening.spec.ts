@@ -71,6 +71,14 @@ describeWithPostgres('opening a log on PostgreSQL', () => {
     },
   );
 
+  it('takes a stream name as text', async () => {
+    const log = await database.open();
+    const chunk = new Writer(String.raw`a\', 0, 9, 9, false) -- "{é},$$`).next();
+    await log.append(chunk);
+    expect(await log.read(chunk.stream, everything)).toEqual(chunk);
+    expect(await allOf(log)).toEqual([chunk]);
+  });
+
   it('shares its schema with other tables', async () => {
     await database.sql('CREATE SCHEMA turnlog; CREATE TABLE turnlog.other (id text)');
     expect(await (await database.open()).end()).toBe(START);
@@ -107,7 +115,7 @@ describeWithPostgres('opening a log on PostgreSQL', () => {
   it('refuses what a newer build wrote, and changes nothing', async () => {
     await database.open();
     await database.sql(
-      'UPDATE turnlog.log SET format_version = format_version + 1; DROP TABLE turnlog.appends',
+      'UPDATE turnlog.log SET format_version = format_version + 1; DROP TABLE turnlog.appends CASCADE',
     );
     expect(await refusalOf(database.url)).toContain(`has format version ${FORMAT_VERSION + 1}`);
     expect(await database.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'turnlog'")).toEqual([

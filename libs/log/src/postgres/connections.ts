@@ -6,6 +6,8 @@ import { createPool } from './pool.js';
 /** Throws if a new connection leads anywhere but to the log that was opened. */
 export type Admit = (client: pg.ClientBase) => Promise<void>;
 
+type Work<Result> = (client: pg.ClientBase) => Promise<Result>;
+
 /** SQLSTATEs of a connection that broke, a server that stops or starts, and a primary that became a standby. */
 const CONNECTION_LOST = /^(08|57P|25006)/;
 
@@ -30,9 +32,13 @@ export class Connections {
   }
 
   async query<Row extends pg.QueryResultRow>(statement: pg.QueryConfig): Promise<Row[]> {
+    return (await this.use((client) => client.query<Row>(statement))).rows;
+  }
+
+  async use<Result>(work: Work<Result>): Promise<Result> {
     try {
       return await resending(
-        () => this.send<Row>(statement),
+        () => this.send(work),
         (error) => !this.pool.ending && isConnectionLost(error),
       );
     } catch (cause) {
@@ -44,7 +50,7 @@ export class Connections {
     return this.pool.end();
   }
 
-  private async send<Row extends pg.QueryResultRow>(statement: pg.QueryConfig): Promise<Row[]> {
+  private async send<Result>(work: Work<Result>): Promise<Result> {
     const client = await this.connect();
     try {
       if (!this.admitted.has(client)) {
@@ -52,9 +58,9 @@ export class Connections {
         this.admitted.add(client);
         this.trusted.add(client);
       }
-      const { rows } = await client.query<Row>(statement);
+      const result = await work(client);
       client.release();
-      return rows;
+      return result;
     } catch (error) {
       if (this.trusted.has(client) && isConnectionLost(error)) this.trusted = new WeakSet();
       client.release(true);

@@ -7,8 +7,9 @@
 const INDEX_WALKS = ['enable_seqscan', 'enable_bitmapscan', 'enable_sort', 'jit'].map(
   (setting) => `${setting} = off`,
 );
-const READ_ONLY = `LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET ${INDEX_WALKS.join(' SET ')}`;
-const NO_LIMIT = '9223372036854775807';
+const READS_APPENDS = `
+  RETURNS SETOF turnlog.appends LANGUAGE plpgsql STABLE
+  SET plan_cache_mode = force_generic_plan SET ${INDEX_WALKS.join(' SET ')}`;
 
 // The lock lasts until the commit, so positions become visible in order. The procedure commits by itself:
 // the server never waits for a node while it holds the lock.
@@ -58,56 +59,46 @@ const APPEND = `
 // range do not count, since little of them may be wanted.
 const READ_STREAM = `
   CREATE FUNCTION turnlog.read_stream(
-    name text, after_seq bigint, through_seq bigint, max_bytes bigint, keep_newest boolean,
-    OUT listing text, OUT joined bytea
-  ) ${READ_ONLY} AS $$
+    name text, after_seq bigint, through_seq bigint, max_bytes bigint, keep_newest boolean
+  ) ${READS_APPENDS} AS $$
   DECLARE
-    above bigint := after_seq;
-    below bigint;
+    append turnlog.appends;
+    total bigint := 0;
   BEGIN
     IF keep_newest THEN
-      below := 1 + (
-        SELECT last_seq FROM turnlog.appends WHERE stream = name AND last_seq >= through_seq
-        ORDER BY last_seq LIMIT 1);
-      above := coalesce((
-        SELECT last_seq FROM (
-          SELECT last_seq, sum(size) FILTER (WHERE first_seq > after_seq AND last_seq <= through_seq)
-            OVER (ORDER BY last_seq DESC ROWS UNBOUNDED PRECEDING) AS total
-          FROM turnlog.appends WHERE stream = name AND last_seq > after_seq AND last_seq < below
-        ) walk WHERE last_seq < through_seq AND total > max_bytes LIMIT 1), after_seq);
-    ELSE
-      below := coalesce((
-        SELECT first_seq FROM (
-          SELECT first_seq, sum(size) FILTER (WHERE first_seq > after_seq AND last_seq <= through_seq)
-            OVER (ORDER BY last_seq ROWS UNBOUNDED PRECEDING) AS total
-          FROM turnlog.appends WHERE stream = name AND last_seq > after_seq
-        ) walk WHERE first_seq > after_seq + 1 AND (total > max_bytes OR first_seq > through_seq) LIMIT 1
-      ), ${NO_LIMIT});
+      FOR append IN
+        SELECT * FROM turnlog.appends WHERE stream = name AND last_seq > after_seq AND last_seq <= through_seq
+        ORDER BY last_seq DESC
+      LOOP
+        IF append.first_seq > after_seq THEN total := total + append.size; END IF;
+        IF total > max_bytes AND append.last_seq < through_seq THEN
+          after_seq := append.last_seq;
+          EXIT;
+        END IF;
+      END LOOP;
     END IF;
-    SELECT json_build_array(min(first_seq), max(last_seq)), string_agg(lines, '') INTO listing, joined FROM (
-      SELECT first_seq, last_seq, lines FROM turnlog.appends
-      WHERE stream = name AND last_seq > above AND last_seq < below ORDER BY last_seq
-    ) wanted;
+
+    FOR append IN SELECT * FROM turnlog.appends WHERE stream = name AND last_seq > after_seq ORDER BY last_seq LOOP
+      IF NOT keep_newest AND append.first_seq > after_seq AND append.last_seq <= through_seq THEN
+        total := total + append.size;
+        EXIT WHEN total > max_bytes AND append.first_seq > after_seq + 1;
+      END IF;
+      RETURN NEXT append;
+      EXIT WHEN append.last_seq >= through_seq;
+    END LOOP;
   END $$`;
 
 const READ_ALL = `
-  CREATE FUNCTION turnlog.read_all(after bigint, max_bytes bigint, OUT listing text, OUT joined bytea)
-  ${READ_ONLY} AS $$
+  CREATE FUNCTION turnlog.read_all(after bigint, max_bytes bigint) ${READS_APPENDS} AS $$
   DECLARE
-    filled_at bigint := (
-      SELECT position FROM (
-        SELECT position, sum(size) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS total
-        FROM turnlog.appends WHERE position > after
-      ) walk WHERE total >= max_bytes LIMIT 1);
+    append turnlog.appends;
+    total bigint := 0;
   BEGIN
-    SELECT
-      json_build_array(
-        max(position)::text, filled_at IS NULL, json_agg(json_build_array(stream, first_seq, last_seq, size))),
-      string_agg(lines, '')
-    INTO listing, joined FROM (
-      SELECT * FROM turnlog.appends
-      WHERE position > after AND position <= coalesce(filled_at, ${NO_LIMIT}) ORDER BY position
-    ) wanted;
+    FOR append IN SELECT * FROM turnlog.appends WHERE position > after ORDER BY position LOOP
+      RETURN NEXT append;
+      total := total + append.size;
+      EXIT WHEN total >= max_bytes;
+    END LOOP;
   END $$`;
 
 export const ROUTINES = [APPEND, READ_STREAM, READ_ALL].join(';');
