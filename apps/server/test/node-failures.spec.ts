@@ -5,14 +5,21 @@ import { expectRefusal, note, range } from './support/api.js';
 import { expectIntactChain } from './support/chain.js';
 import { useNodes } from './support/nodes.js';
 import { until } from './support/server.js';
-import { postgresAt } from './support/stores-at.js';
+import { dropGenerations } from './support/stores.js';
 
 describeWithPostgres('two nodes on a PostgreSQL server that fails', () => {
   let cluster: Cluster;
   beforeAll(async () => {
     cluster = await Cluster.create();
   });
-  const nodes = useNodes({ name: 'PostgreSQL', install: async () => postgresAt(cluster.url) });
+  const nodes = useNodes({
+    name: 'PostgreSQL',
+    install: async () => ({
+      env: { TURNLOG_LOG_URL: cluster.url },
+      dropReadModels: () => dropGenerations(cluster.url),
+      destroy: async () => {},
+    }),
+  });
   const [a, b] = nodes;
   afterAll(() => cluster.destroy());
 
@@ -112,7 +119,9 @@ describeWithPostgres('two nodes on a PostgreSQL server that fails', () => {
     for (const answer of answers) {
       expectRefusal(answer, 503, 'STORE_UNAVAILABLE');
       expect(answer.headers.get('retry-after')).toBe('1');
+      expect(answer.text).not.toContain(String(cluster.port));
     }
+    await until(() => /\[HTTP\]/.test(a.server.output));
     expect(await a.get('/readyz')).toMatchObject({ status: 503, body: { log: 'down', database: 'down' } });
     expect((await a.get('/healthz')).status).toBe(200);
 

@@ -50,6 +50,13 @@ export class Refusal extends Error {
   }
 }
 
+/** The cause may name hosts and paths, so it is for the server's log and not for the caller. */
+export function unavailable(store: string, cause: unknown): Refusal {
+  return Object.assign(new Refusal('STORE_UNAVAILABLE', `${store} is unavailable. Try again shortly.`), {
+    cause,
+  });
+}
+
 export function notFound(what: string, id: string): Refusal {
   return new Refusal('NOT_FOUND', `${what} ${JSON.stringify(id)} was not found.`);
 }

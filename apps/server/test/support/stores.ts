@@ -26,7 +26,7 @@ export const sqlite: Store = {
   }),
 };
 
-async function dropGenerations(url: string) {
+export async function dropGenerations(url: string) {
   const schemas = await query(url, "SELECT nspname FROM pg_namespace WHERE nspname LIKE 'turnlog\\_%'");
   expect(schemas).not.toEqual([]);
   for (const { nspname } of schemas) await query(url, `DROP SCHEMA ${nspname} CASCADE`);

@@ -1,4 +1,4 @@
-import { Refusal } from '@turnlog/domain';
+import { unavailable } from '@turnlog/domain';
 import type pg from 'pg';
 import { Heartbeats, type HeldLease, type LeaseKey, leaseName } from '../work/heartbeats.js';
 
@@ -45,8 +45,8 @@ export class SharedHeartbeats extends Heartbeats {
   private async query(sql: string, values: unknown[]): Promise<LeaseKey[]> {
     try {
       return (await this.pool.query<LeaseKey>(sql, values)).rows;
-    } catch {
-      throw new Refusal('STORE_UNAVAILABLE', 'The database that holds heartbeats is unavailable.');
+    } catch (cause) {
+      throw unavailable('The database', cause);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { Refusal } from '@turnlog/domain';
+import { unavailable } from '@turnlog/domain';
 import type { PrismaClient } from '../generated/sqlite/client.js';
 import type { Changes } from './changes.js';
 
@@ -26,10 +26,10 @@ export interface GenerationStore {
   drop(name: string): Promise<boolean>;
 }
 
-/** Turns whatever the driver throws into a 503. The cause is for the server's log. */
+/** Turns whatever the driver throws into a 503. */
 export function refusingOnFailure(client: PrismaClient): PrismaClient {
   const refuse = (cause: unknown): never => {
-    throw Object.assign(new Refusal('STORE_UNAVAILABLE', 'The read models are unavailable.'), { cause });
+    throw unavailable('The database', cause);
   };
   return client.$extends({
     query: { $allOperations: ({ query, args }) => query(args).catch(refuse) },
