@@ -19,27 +19,33 @@ if (options.help) {
   process.exit(0);
 }
 
-// Exiting is what stops the servers and removes their folders.
+// Exiting is what stops the servers and the database, and removes their folders.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
 const results = [];
-for (const workload of options.workloads) {
-  const systems = options.systems.filter((system) => workload.runsOn?.(system) ?? true);
-  if (systems.length === 0) {
-    console.error(`${workload.id} is skipped: it runs on none of these systems.`);
+const skipped = [];
+for (const store of options.stores) {
+  const onStore = options.systems.filter((system) => system.store === store);
+  if (onStore.length === 0) continue;
+  if (store.missing) {
+    skipped.push(`Skipped ${onStore.map(({ id }) => id).join(' and ')}: ${store.missing}.`);
     continue;
   }
-  const figures = await runRounds(workload, systems, options);
-  results.push({
-    id: workload.id,
-    title: workload.title,
-    figures,
-    targets: judge(workload, systems, figures),
-  });
+  for (const workload of options.workloads) {
+    const { id, title } = workload;
+    const systems = onStore.filter((system) => workload.runsOn?.(system) ?? true);
+    if (systems.length === 0) {
+      skipped.push(`Skipped ${id} on ${store.id}: it runs on none of these systems.`);
+      continue;
+    }
+    const figures = await runRounds(workload, systems, options);
+    const targets = judge(workload.targets[store.id], systems, figures);
+    results.push({ id, title, store: await store.describe(), figures, targets });
+  }
 }
 
 const { rounds, seconds, profileDir } = options;
 const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.version };
-const report = { machine, rounds, seconds, isProfiled: profileDir !== undefined, results };
+const report = { machine, rounds, seconds, isProfiled: profileDir !== undefined, results, skipped };
 if (options.json) console.log(JSON.stringify(report, null, 2));
 else printReport(report);

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { stores } from './stores/index.mjs';
 import { systems } from './systems/index.mjs';
 import { workloads } from './workloads/index.mjs';
 
@@ -7,6 +8,7 @@ const idsOf = (items) => items.map(({ id }) => id).join(',');
 
 const OPTIONS = {
   workloads: { type: 'string', short: 'w', default: idsOf(workloads) },
+  store: { type: 'string', default: idsOf(stores) },
   systems: { type: 'string', short: 's', default: idsOf(systems) },
   rounds: { type: 'string', default: '3' },
   seconds: { type: 'string', default: '2' },
@@ -18,6 +20,7 @@ const OPTIONS = {
 export const USAGE = `Usage: npm run bench -- [options]
 
   -w, --workloads LIST  ${OPTIONS.workloads.default}
+      --store LIST      ${OPTIONS.store.default}; a system is compared with the peers on its store
   -s, --systems LIST    ${OPTIONS.systems.default}
       --rounds N        how often each system runs each workload (${OPTIONS.rounds.default})
       --seconds N       timed seconds of appends a round, after a warm-up of half that (${OPTIONS.seconds.default})
@@ -38,8 +41,9 @@ export function parseOptions(args) {
   const seconds = Number(values.seconds);
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error('--rounds takes a whole number from 1 up.');
   if (!Number.isFinite(seconds) || seconds <= 0) throw new Error('--seconds takes a number above 0.');
-  return {
+  const options = {
     workloads: pick(workloads, values.workloads, 'workloads'),
+    stores: pick(stores, values.store, 'store'),
     systems: pick(systems, values.systems, 'systems'),
     rounds,
     seconds,
@@ -47,4 +51,7 @@ export function parseOptions(args) {
     profileDir: values['cpu-prof'] && resolve(values['cpu-prof']),
     help: values.help,
   };
+  if (!options.systems.some(({ store }) => options.stores.includes(store)))
+    throw new Error('None of these systems runs on that store.');
+  return options;
 }

@@ -3,15 +3,16 @@ import { Server } from './server.mjs';
 import { summarize } from './statistics.mjs';
 import { PEAK_MEMORY } from './targets.mjs';
 
-/** A data folder for the workload, and what it needs to know about the sessions there. */
+/** A place in the store for the workload, and what it needs to know about the sessions there. */
 async function setUp(workload, system) {
-  const server = new Server(system);
+  const server = await Server.create(system);
   if (!workload.prepare) return { server };
   console.error(`${workload.id}, writing its sessions: ${system.id}`);
   await server.start();
   const fixture = await workload.prepare(server);
   await server.settle();
   await server.stop();
+  await server.storage.settle?.();
   return { server, fixture };
 }
 
@@ -25,13 +26,13 @@ async function measure(workload, { server, fixture }, { seconds, profileDir }) {
   return {
     ...figures,
     [PEAK_MEMORY]: server.peakMegabytes,
-    'disk, bytes an event': server.diskBytesPerEvent(),
+    'disk, bytes an event': await server.diskBytesPerEvent(),
   };
 }
 
 /**
  * Runs the systems in turn, one at a time, in a new process every round. Sessions that a workload
- * prepares are written once; any other round starts in an empty folder. Gives each system's figures.
+ * prepares are written once; any other round starts with no data. Gives each system's figures.
  */
 export async function runRounds(workload, systems, options) {
   const entrants = systems.map((system) => ({ system, setup: undefined, rounds: [] }));
@@ -42,7 +43,7 @@ export async function runRounds(workload, systems, options) {
       console.error(`${workload.id}, round ${round + 1} of ${options.rounds}: ${entrant.system.id}`);
       entrant.rounds.push(await measure(workload, entrant.setup, options));
       if (workload.prepare && round < options.rounds - 1) continue;
-      entrant.setup.server.destroy();
+      await entrant.setup.server.destroy();
       entrant.setup = undefined;
     }
   }

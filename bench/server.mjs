@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -9,11 +9,14 @@ import { Connection } from './connection.mjs';
 const PATIENCE_MS = 60_000;
 
 // Every system runs on its defaults, whatever the shell has set.
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('TURNLOG_')));
+const shellEnv = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !name.startsWith('TURNLOG_')),
+);
 
-/** One system's data folder, and the process that serves it on loopback. */
+/** One system's data, and the process that serves it on loopback. */
 export class Server {
   dataDir = mkdtempSync(join(tmpdir(), 'turnlog-bench-'));
+  storage;
   nodeFlags = [];
   /** The system's requests. Set while it runs. */
   api;
@@ -26,13 +29,22 @@ export class Server {
   #process;
   #url;
 
+  /** Gives the system an empty place in its store. */
+  static async create(system) {
+    const server = new Server(system);
+    server.storage = await system.store.allocate(server.dataDir);
+    return server;
+  }
+
   constructor(system) {
     this.system = system;
-    process.on('exit', this.destroy);
+    // Before its store stops.
+    process.prependListener('exit', this.#abandon);
   }
 
   async start() {
     const args = [...this.nodeFlags, ...this.system.args(this.dataDir)];
+    const env = { ...shellEnv, ...this.system.env?.(this.storage) };
     this.#process = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
     this.#url = await this.#printedUrl();
     this.api = this.system.api(this.dataDir);
@@ -70,15 +82,18 @@ export class Server {
     await once(this.#process, 'exit', { signal: AbortSignal.timeout(PATIENCE_MS) });
   }
 
-  diskBytesPerEvent() {
-    const bytes = readdirSync(this.dataDir, { recursive: true })
-      .map((path) => statSync(join(this.dataDir, path)))
-      .reduce((sum, { blocks }) => sum + blocks * 512, 0);
+  async diskBytesPerEvent() {
+    const bytes = await this.storage.bytes();
     return bytes / this.#sessions.reduce((sum, { eventCount }) => sum + eventCount, 0);
   }
 
-  destroy = () => {
-    process.off('exit', this.destroy);
+  async destroy() {
+    this.#abandon();
+    await this.storage.drop?.();
+  }
+
+  #abandon = () => {
+    process.off('exit', this.#abandon);
     this.#process?.kill('SIGKILL');
     rmSync(this.dataDir, { recursive: true, force: true, maxRetries: 3 });
   };

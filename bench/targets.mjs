@@ -4,22 +4,29 @@ const MEMORY_TARGET = { figure: PEAK_MEMORY, of: 'max', under: 300 };
 
 /**
  * Holds Turnlog's figures to a workload's targets. A target names a `figure` and a bound, `atLeast` or
- * `under`. With `peerFigure`, the bound is on the ratio to that figure, for every peer that ran.
+ * `under`. With `peerFigure`, the bound is on the ratio to that figure, for every peer that ran. The ratio to a
+ * peer that is only a reference has no bound and no verdict.
  */
-export function judge(workload, systems, figures) {
+export function judge(targets, systems, figures) {
   const peers = systems.filter(({ isPeer }) => isPeer);
   const judgeOne = (system, { figure, peerFigure, of = 'median', atLeast, under }) => {
     const own = figures[system.id][figure]?.[of];
     if (own === undefined) return [];
     const comparisons = peerFigure
-      ? peers.map(({ id }) => ({ peer: id, value: own / figures[id][peerFigure][of] }))
+      ? peers.map(({ id, isReference }) => ({
+          peer: id,
+          isReference,
+          value: own / figures[id][peerFigure][of],
+        }))
       : [{ value: own }];
-    return comparisons.map(({ peer, value }) => {
+    return comparisons.map(({ peer, isReference, value }) => {
+      const measured = { system: system.id, figure, peer, value };
+      if (isReference) return measured;
       const isMet = atLeast === undefined ? value < under : value >= atLeast;
-      return { system: system.id, figure, peer, value, atLeast, under, isMet };
+      return { ...measured, atLeast, under, isMet };
     });
   };
   return systems
     .filter(({ isPeer }) => !isPeer)
-    .flatMap((system) => [...workload.targets, MEMORY_TARGET].flatMap((target) => judgeOne(system, target)));
+    .flatMap((system) => [...targets, MEMORY_TARGET].flatMap((target) => judgeOne(system, target)));
 }

@@ -3,10 +3,11 @@ import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { textOf } from '../connection.mjs';
 import { asJson, parseLines } from '../events.mjs';
+import { embedded } from '../stores/embedded.mjs';
 
 const PROGRAM = fileURLToPath(new URL('durable-streams-server.mjs', import.meta.url));
 
-function durableStreams({ id, contentType, encode, parse }) {
+function durableStreams({ id, isReference, contentType, encode, parse }) {
   const headers = { 'content-type': contentType };
   const api = {
     async createSession(connection) {
@@ -25,7 +26,15 @@ function durableStreams({ id, contentType, encode, parse }) {
       },
     },
   };
-  return { id, isPeer: true, args: (dataDir) => [PROGRAM, dataDir], encode, api: () => api };
+  return {
+    id,
+    store: embedded,
+    isPeer: true,
+    isReference,
+    args: (dataDir) => [PROGRAM, dataDir],
+    encode,
+    api: () => api,
+  };
 }
 
 /** Streams of JSON messages, which it parses on the way in and on the way out. */
@@ -39,6 +48,7 @@ export const durableStreamsJson = durableStreams({
 /** Its fastest mode: streams of bytes, which it neither checks nor tells apart as events. */
 export const durableStreamsBytes = durableStreams({
   id: 'durable-streams-bytes',
+  isReference: true,
   contentType: 'application/x-ndjson',
   encode: (events) => events.map((event) => `${JSON.stringify(event)}\n`).join(''),
   parse: parseLines,

@@ -1,8 +1,10 @@
 // A system is a Node program that prints `listening on URL`, and the requests that drive it:
 //
-//   id, isPeer
+//   id, store, isPeer
+//   isReference       a peer that does not do the same job: its ratio is shown, but decides no target
 //   hasState          whether it folds events into a state that `readState` gives
 //   args(dataDir)     the arguments of `node`
+//   env(storage)      optional, its settings
 //   encode(events)    the body of an append
 //   api(dataDir)      once it runs:
 //     createSession(connection)                      gives `{ id }` and whatever else the system needs
@@ -14,6 +16,7 @@
 //     readState(connection, session), checkState(answer, session)
 //     settle(connection)                             optional, waits for work in the background
 import { durableStreamsBytes, durableStreamsJson } from './durable-streams.mjs';
-import { turnlog } from './turnlog.mjs';
+import { emmett } from './emmett.mjs';
+import { turnlog, turnlogOnPostgres } from './turnlog.mjs';
 
-export const systems = [turnlog, durableStreamsJson, durableStreamsBytes];
+export const systems = [turnlog, durableStreamsJson, durableStreamsBytes, turnlogOnPostgres, emmett];

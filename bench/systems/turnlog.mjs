@@ -5,6 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { textOf } from '../connection.mjs';
 import { asJson, parseLines } from '../events.mjs';
+import { embedded } from '../stores/embedded.mjs';
+import { postgres } from '../stores/postgres.mjs';
 
 const BIN = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
 const SESSIONS = '/projects/default/sessions';
@@ -84,8 +86,16 @@ function api(dataDir) {
 
 export const turnlog = {
   id: 'turnlog',
+  store: embedded,
   hasState: true,
   args: (dataDir) => [BIN, 'serve', '--data', dataDir, '--port', '0'],
   encode: asJson,
   api,
+};
+
+export const turnlogOnPostgres = {
+  ...turnlog,
+  id: 'turnlog-postgres',
+  store: postgres,
+  env: ({ url }) => ({ TURNLOG_LOG_URL: url, TURNLOG_DATABASE_URL: url }),
 };

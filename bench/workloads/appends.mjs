@@ -5,6 +5,9 @@ import { Writer } from './writer.mjs';
 const RATE = 'events/s';
 const MEDIAN = 'median, ms';
 
+const rateOfPeer = (atLeast) => ({ figure: RATE, peerFigure: RATE, atLeast });
+const latencyOfPeer = (under) => ({ figure: MEDIAN, peerFigure: MEDIAN, under });
+
 /** Every writer sends its next append as soon as the last is answered. Gives the latencies. */
 async function appendFor(seconds, writers) {
   const latencies = [];
@@ -49,19 +52,19 @@ export const singleAppends = {
   id: 'W1',
   title: 'single appends, 64 connections, 64 sessions',
   measure: measureAppends({ connections: 64, size: 1 }),
-  targets: [{ figure: RATE, peerFigure: RATE, atLeast: 3 }],
+  targets: { sqlite: [rateOfPeer(3)], postgres: [rateOfPeer(3)] },
 };
 
 export const oneConnection = {
   id: 'W2',
   title: 'single appends, one connection',
   measure: measureAppends({ connections: 1, size: 1 }),
-  targets: [{ figure: MEDIAN, peerFigure: MEDIAN, under: 1 }],
+  targets: { sqlite: [latencyOfPeer(1)], postgres: [latencyOfPeer(1 / 3)] },
 };
 
 export const batches = {
   id: 'W3',
   title: 'batches of 100, 8 connections, 8 sessions',
   measure: measureAppends({ connections: 8, size: 100 }),
-  targets: [{ figure: RATE, peerFigure: RATE, atLeast: 1 }],
+  targets: { sqlite: [rateOfPeer(1)], postgres: [rateOfPeer(3)] },
 };

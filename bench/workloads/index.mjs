@@ -1,6 +1,6 @@
 // A workload is:
 //
-//   id, title, targets                       see ../targets.mjs
+//   id, title, targets                       targets by store; see ../targets.mjs
 //   runsOn(system)                           optional
 //   prepare(server)                          optional: writes sessions once for all rounds, gives `fixture`
 //   measure(server, { fixture, seconds })    one round: checks the answers, gives figures by name

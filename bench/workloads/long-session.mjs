@@ -79,11 +79,13 @@ async function measure(server, { fixture: { pairs, others } }) {
   );
 }
 
+const targets = CASES.map((name) => ({ figure: ratioOf(name), under: 1.5 }));
+
 export const longSession = {
   id: 'W7',
   title: 'an append and a read of the state, at 100,000 events against 100',
   runsOn: ({ hasState }) => hasState === true,
   prepare,
   measure,
-  targets: CASES.map((name) => ({ figure: ratioOf(name), under: 1.5 })),
+  targets: { sqlite: targets, postgres: targets },
 };

@@ -28,11 +28,13 @@ async function measure(server, { fixture: sessions }) {
   return figures;
 }
 
-const targets = ['streamed', 'paged'].map((way) => ({
-  figure: rateOf(way),
-  peerFigure: rateOf('streamed'),
-  atLeast: 2.5,
-}));
+const rateOfPeer = (atLeast) =>
+  ['streamed', 'paged'].map((way) => ({
+    figure: rateOf(way),
+    peerFigure: rateOf('streamed'),
+    atLeast,
+  }));
+const targets = { sqlite: rateOfPeer(2.5), postgres: rateOfPeer(3) };
 
 export const replayOfBatches = {
   id: 'W4',
