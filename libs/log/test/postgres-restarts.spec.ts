@@ -38,7 +38,7 @@ describeWithPostgres('the log on a PostgreSQL server that restarts', () => {
         try {
           acknowledged.set(await logs[index % 2].append(chunk), chunk);
         } catch (error) {
-          expect(error).toBeInstanceOf(LogUnavailable);
+          if (!(error instanceof LogUnavailable)) throw error;
           return chunk;
         }
       }
