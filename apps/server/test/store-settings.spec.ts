@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { freePort } from '../../../libs/log/test/postgres/cluster.js';
-import { createDatabase, describeWithPostgres } from '../../../libs/log/test/postgres/databases.js';
-import { NO_WORKER, useServer } from './support/api.js';
+import { createDatabase, describeWithPostgres, query } from '../../../libs/log/test/postgres/databases.js';
+import { expectRefusal, NO_WORKER, useServer } from './support/api.js';
 import { failedStart, newDataDir, until } from './support/server.js';
 import { postgres } from './support/stores.js';
 
@@ -93,5 +93,46 @@ describeWithPostgres('stores that do not belong together', () => {
     expect(await sessionIds()).toEqual([]);
     const { id } = await api.openSession();
     expect(await sessionIds()).toEqual([id]);
+  });
+});
+
+describeWithPostgres('a database that cannot be trusted', () => {
+  const api = useServer(postgres, NO_WORKER);
+  const sql = (text) => query(api.server.installation.env.TURNLOG_LOG_URL, text);
+
+  /** As after a failover to a replica that was behind: rows are missing, and every connection is new. */
+  async function expectRefusedUntilRestart(losingRows: string) {
+    await sql(
+      `${losingRows}; SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`,
+    );
+    expectRefusal(await api.get('/v1/sessions'), 503, 'STORE_UNAVAILABLE');
+    expect((await api.get('/readyz')).status).toBe(503);
+    await until(
+      async () => (await api.get('/v1/sessions')) && api.server.output.includes('Restart this node'),
+    );
+    await api.server.restart();
+  }
+
+  it('is refused if it is not in UTF-8', async () => {
+    const latin = await createDatabase("ENCODING 'LATIN1' TEMPLATE template0");
+    await expectOneLine({ TURNLOG_LOG_URL: latin.url }, 1, /encoding is LATIN1/).finally(latin.drop);
+  });
+
+  it('serves nothing from read models that went back in time', async () => {
+    await api.openSession();
+    const before = await api.overview();
+    const [{ nspname }] = await sql("SELECT nspname FROM pg_namespace WHERE nspname LIKE 'turnlog\\_%'");
+    await expectRefusedUntilRestart(
+      `DELETE FROM ${nspname}."Session"; UPDATE ${nspname}."Checkpoint" SET position = -1, stream = NULL`,
+    );
+    expect(await api.overview()).toEqual(before);
+  });
+
+  it('serves nothing from a log that went back in time', async () => {
+    const before = await api.overview();
+    const { id } = await api.openSession();
+    await api.overview();
+    await expectRefusedUntilRestart(`DELETE FROM turnlog.appends WHERE stream = 'session-${id}'`);
+    expect(await api.overview()).toEqual(before);
   });
 });

@@ -13,6 +13,11 @@ const TABLES = `
 /** Creates what nodes share outside the log and the generations, and gives the database's id. */
 export function prepareSharedDatabase(pool: pg.Pool): Promise<string> {
   return exclusively(pool, 'turnlog.setup', async (client) => {
+    const encoding = (await client.query<{ server_encoding: string }>('SHOW server_encoding')).rows[0]!
+      .server_encoding;
+    if (encoding !== 'UTF8')
+      throw new Error(`Its encoding is ${encoding}. Create the database with ENCODING 'UTF8'.`);
+
     const found = await client.query(
       "SELECT FROM pg_tables WHERE schemaname = 'turnlog' AND tablename = 'database'",
     );

@@ -1,11 +1,19 @@
 import { type Caller, type Decision, type RecordedEvent, Refusal } from '@turnlog/domain';
-import { chunkOf, type EventLog, eventsOf, readChunks, SeqConflict, type StoredEvent } from '@turnlog/log';
+import {
+  chunkOf,
+  type EventLog,
+  eventsOf,
+  LogUnavailable,
+  readChunks,
+  SeqConflict,
+  type StoredEvent,
+} from '@turnlog/log';
 import { EMPTY_STREAM, seal, type StreamEnd } from '../sealing.js';
 
 /** A small stream kept whole in memory. It follows the log by itself, whatever the projector does. */
 export class FoldedStream<State> {
   private end: StreamEnd = EMPTY_STREAM;
-  private lastChange: Promise<unknown> = Promise.resolve();
+  private lastChange: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly log: EventLog,
@@ -24,7 +32,14 @@ export class FoldedStream<State> {
     const change = this.lastChange.then(async () => {
       while (!(await this.tryChange(caller, decide)));
     });
-    this.lastChange = change.catch(() => {});
+    // An outage fails the changes that wait behind this one too, or each would wait out a timeout in turn.
+    const gate = change.catch((error: unknown) => {
+      if (error instanceof LogUnavailable) throw error;
+    });
+    this.lastChange = gate;
+    gate.catch(() => {
+      if (this.lastChange === gate) this.lastChange = Promise.resolve();
+    });
     return change;
   }
 

@@ -30,8 +30,9 @@ export async function exclusively<Result>(
   const client = await pool.connect();
   try {
     // At a stricter level, the work would not see what the lock's last holder did.
+    // The server gives up on the lock before this client does, or each try would leave a process waiting.
     await client.query(
-      `BEGIN ISOLATION LEVEL READ COMMITTED;
+      `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '8s';
        SELECT pg_advisory_xact_lock(hashtextextended(${pg.escapeLiteral(lockName)}, 0))`,
     );
     const result = await work(client);

@@ -1,6 +1,6 @@
 import type { Chunk, Range } from '../chunk.js';
 import { LogUnavailable, UnusableLog } from '../errors.js';
-import { EventLog, type Growth, type LogPage, type Position } from '../event-log.js';
+import { EventLog, type Growth, type LogPage, type Position, START } from '../event-log.js';
 import { Announcer } from './announcer.js';
 import { type Admit, Connections } from './connections.js';
 import { describeDatabase, reasonOf } from './describing.js';
@@ -20,6 +20,8 @@ export class PostgresLog extends EventLog {
   private readonly announcer: Announcer;
   private readonly writer: PostgresWriter;
   private readonly watchers: Watcher[] = [];
+  /** The furthest that this node has seen the log go. */
+  private reached = START;
   private isClosed = false;
 
   private constructor(
@@ -30,8 +32,14 @@ export class PostgresLog extends EventLog {
     super();
     // After a failover or a restore, the same URL can lead somewhere else.
     this.admit = async (client) => {
+      const { reached } = this;
       await requireWritable(client);
       if ((await identify(client, store)) !== id) throw new Error(`${store} now holds another log.`);
+      const { rowCount } = await client.query('SELECT FROM turnlog.appends WHERE position >= $1 LIMIT 1', [
+        reached,
+      ]);
+      if (reached > START && !rowCount)
+        throw new Error(`${store} has lost events that it once held. Restart this node.`);
     };
     this.readConnections = new Connections(url, 'turnlog-log-read', READ_CONNECTIONS, this.admit);
     this.reader = new PostgresReader(this.readConnections);
@@ -59,8 +67,9 @@ export class PostgresLog extends EventLog {
     }
   }
 
-  append(chunk: Chunk): Promise<Position> {
-    return this.isClosed ? Promise.reject(new LogUnavailable('it is closed')) : this.writer.append(chunk);
+  async append(chunk: Chunk): Promise<Position> {
+    if (this.isClosed) throw new LogUnavailable('it is closed');
+    return this.reach(await this.writer.append(chunk));
   }
 
   read(stream: string, range: Range): Promise<Chunk | null> {
@@ -71,8 +80,8 @@ export class PostgresLog extends EventLog {
     return this.reading(() => this.reader.readAll(after, maxBytes));
   }
 
-  end(): Promise<Position> {
-    return this.reading(() => this.reader.end());
+  async end(): Promise<Position> {
+    return this.reach(await this.reading(() => this.reader.end()));
   }
 
   async watch(listener: (grown: readonly Growth[]) => void): Promise<void> {
@@ -88,6 +97,11 @@ export class PostgresLog extends EventLog {
     await this.writer.close();
     await this.announcer.drained();
     await this.readConnections.close();
+  }
+
+  private reach(position: Position): Position {
+    if (position > this.reached) this.reached = position;
+    return position;
   }
 
   private async reading<Result>(read: () => Promise<Result>): Promise<Result> {

@@ -20,7 +20,7 @@ export interface Changes {
 /** An open transaction, and the little that its SQL does not share with the other database's. */
 export interface Dialect {
   table(name: string): string;
-  /** Yields the rows of the statement's one parameter, a JSON array of objects. */
+  /** Yields the rows of the JSON array of objects that stands at the statement's one `?`. */
   selectRows(table: string, columns: readonly string[]): string;
   /** Gives the number of rows changed. */
   execute(sql: string, json: string): Promise<number>;

@@ -1,4 +1,5 @@
 import { unavailable } from '@turnlog/domain';
+import type { Position } from '@turnlog/log';
 import type { PrismaClient } from '../generated/sqlite/client.js';
 import type { Changes } from './changes.js';
 
@@ -10,7 +11,7 @@ export interface Generation {
   readonly name: string;
   readonly db: PrismaClient;
   /** Runs one batch while no other node projects. A node that dies holding the turn gives it up. */
-  project<Result>(batch: (write: Write) => Promise<Result>): Promise<Result>;
+  project<Result extends { position: Position }>(batch: (write: Write) => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
 }
 

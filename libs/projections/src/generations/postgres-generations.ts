@@ -1,6 +1,6 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import { createPool, exclusively } from '@turnlog/log';
-import type pg from 'pg';
+import { createPool, exclusively, type Position, START } from '@turnlog/log';
+import pg from 'pg';
 import { PrismaClient as PostgresClient } from '../generated/postgresql/client.js';
 import { DDL } from '../generated/schema.js';
 import type { PrismaClient } from '../generated/sqlite/client.js';
@@ -40,8 +40,11 @@ export class PostgresGenerations implements GenerationStore {
     const schema = PREFIX + name;
     const pool = createPool(this.url, 'turnlog read models', CONNECTIONS);
     pool.options.min = 1;
-    pool.options.onConnect = (client) =>
-      client.query('SELECT pg_advisory_lock_shared(hashtextextended($1, 0))', [schema]);
+    let reached = START;
+    pool.options.onConnect = async (connection) => {
+      await connection.query('SELECT pg_advisory_lock_shared(hashtextextended($1, 0))', [schema]);
+      if (reached > START) await requireCheckpoint(connection, schema, reached);
+    };
     // Both clients come from one models file, so the code is typed against one of them.
     const client = new PostgresClient({
       adapter: new PrismaPg(pool, { schema, disposeExternalPool: true }),
@@ -51,10 +54,13 @@ export class PostgresGenerations implements GenerationStore {
       name,
       db: refusingOnFailure(client),
       // Not a Prisma transaction: after a timeout Prisma returns the connection to the pool with it still open.
-      project: (batch) =>
-        exclusively(pool, `${schema}.projecting`, (transaction) =>
+      async project(batch) {
+        const progress = await exclusively(pool, `${schema}.projecting`, (transaction) =>
           batch((changes) => writeChanges(dialect(schema, transaction), changes)),
-        ),
+        );
+        reached = progress.position;
+        return progress;
+      },
       close: () => client.$disconnect(),
     };
   }
@@ -70,11 +76,31 @@ export class PostgresGenerations implements GenerationStore {
   }
 }
 
+const UNDEFINED_TABLE = '42P01';
+
+/** After a restore or a failover the same URL can lead to older rows, which this node would take for current. */
+async function requireCheckpoint(
+  connection: pg.ClientBase,
+  schema: string,
+  reached: Position,
+): Promise<void> {
+  const found = await connection
+    .query(`SELECT FROM ${schema}."Checkpoint" WHERE position >= ${reached}`)
+    .catch((error: pg.DatabaseError) => {
+      if (error.code !== UNDEFINED_TABLE) throw error;
+    });
+  if (!found?.rowCount)
+    throw new Error('The read models have gone back in time or are gone. Restart this node.');
+}
+
 function dialect(schema: string, transaction: pg.PoolClient): Dialect {
   return {
     table: (name) => `${schema}."${name}"`,
     selectRows: (table, columns) =>
-      `SELECT "${columns.join('", "')}" FROM json_populate_recordset(NULL::${table}, $1)`,
-    execute: async (sql, json) => (await transaction.query(sql, [json])).rowCount ?? 0,
+      `SELECT "${columns.join('", "')}" FROM json_populate_recordset(NULL::${table}, ?)`,
+    // As one message, with no parameter: the server's idle timeout does not cover the wait for a parameter,
+    // so a node that lost its network there would keep the lock.
+    execute: async (sql, json) =>
+      (await transaction.query(sql.replace('?', () => pg.escapeLiteral(json)))).rowCount ?? 0,
   };
 }
