@@ -4,6 +4,8 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { EngineModule, type Stores, WorkspaceStore } from '@turnlog/engine';
 import type { FastifyReply } from 'fastify';
+import { ControlsController } from './controls/controls.controller.js';
+import { RequestsController } from './controls/requests.controller.js';
 import { AppendEventsController } from './events/append-events.controller.js';
 import { ReadEventsController } from './events/read-events.controller.js';
 import { HealthController } from './health/health.controller.js';
@@ -18,17 +20,23 @@ import { ProjectsController } from './projects/projects.controller.js';
 import { ReceiptsController } from './sessions/receipts.controller.js';
 import { SessionsController } from './sessions/sessions.controller.js';
 import { TurnsController } from './sessions/turns.controller.js';
+import { LeasesController } from './workers/leases.controller.js';
+import { WorkController } from './workers/work.controller.js';
 import { WorkerGateway } from './workers/worker-gateway.js';
 
 @Module({
   controllers: [
     SessionsController,
     TurnsController,
+    ControlsController,
+    RequestsController,
     ReceiptsController,
     ReadEventsController,
     AppendEventsController,
     ProjectsController,
     ProjectSessionsController,
+    LeasesController,
+    WorkController,
     HealthController,
   ],
   providers: [OpenWaits, WorkerGateway],

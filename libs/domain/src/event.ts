@@ -20,6 +20,8 @@ export interface Draft {
   readonly turnId?: string;
   /** Whoever sent the command, unless set. */
   readonly actor?: Actor;
+  /** The engine's own doing, such as a denial, which must not be put down to whoever's command led to it. */
+  readonly byEngine?: true;
   /** On the last event of a worker's numbered batch. */
   readonly batch?: number;
 }

@@ -6,17 +6,19 @@ import { LogWatcher } from './nodes/log-watcher.js';
 import { ChangeSessionHandler } from './sessions/change-session.command.js';
 import { CreateSessionHandler } from './sessions/create-session.command.js';
 import { GetSessionHandler } from './sessions/get-session.query.js';
+import { ListPendingRequestsHandler } from './sessions/list-pending-requests.query.js';
 import { SessionCache } from './sessions/session-cache.js';
 import { SessionWriter } from './sessions/session-writer.js';
 import { GetEventHandler } from './tails/get-event.query.js';
 import { LiveTails } from './tails/live-tails.js';
 import { ReadEventsHandler } from './tails/read-events.query.js';
 import { StreamEventsHandler } from './tails/stream-events.query.js';
+import { AwaitResolutionHandler } from './work/await-resolution.query.js';
 import { ClaimSessionsHandler } from './work/claim-sessions.command.js';
 import { DispatchSaga, OfferSessionHandler } from './work/dispatch.saga.js';
 import { HeartbeatHandler } from './work/heartbeat.command.js';
 import { Heartbeats } from './work/heartbeats.js';
-import { LeaseExpirySaga } from './work/lease-expiry.saga.js';
+import { TimersSaga } from './work/timers.saga.js';
 import { NextOrderHandler } from './work/next-order.query.js';
 import { WaitingClaims } from './work/waiting-claims.js';
 import { BootstrapRepositoryHandler } from './workspace/bootstrap-repository.command.js';
@@ -33,7 +35,7 @@ export interface Stores {
 }
 
 const services = [SessionCache, SessionWriter, LiveTails, LogWatcher, WaitingClaims, WorkspaceStore];
-const sagas = [DispatchSaga, LeaseExpirySaga];
+const sagas = [DispatchSaga, TimersSaga];
 const commandHandlers = [
   BootstrapRepositoryHandler,
   ChangeSessionHandler,
@@ -45,10 +47,12 @@ const commandHandlers = [
   OfferSessionHandler,
 ];
 const queryHandlers = [
+  AwaitResolutionHandler,
   GetEventHandler,
   GetProjectHandler,
   GetReceiptHandler,
   GetSessionHandler,
+  ListPendingRequestsHandler,
   ListProjectsHandler,
   ListSessionsHandler,
   ListTurnsHandler,

@@ -1,4 +1,4 @@
-import { type Caller, type Draft, EVENT_VERSION } from '@turnlog/domain';
+import { type Caller, type Draft, EVENT_VERSION, SYSTEM } from '@turnlog/domain';
 import { eventId, eventIdPrefix, type IdempotencyStamp, StoredEvent } from '@turnlog/log';
 
 /** The last event of a stream, as far as the next one depends on it. */
@@ -29,8 +29,9 @@ export function seal(
   const lastSeq = end.seq + drafts.length;
 
   let { seq, hash } = end;
-  return drafts.map(({ type, payloadJson, actor = caller.actor, turnId = null, batch }) => {
+  return drafts.map(({ type, payloadJson, actor, byEngine, turnId = null, batch }) => {
     seq++;
+    const author = byEngine ? SYSTEM : caller;
     const stamp = idempotency && seq === lastSeq ? { ...idempotency, firstSeq: end.seq + 1 } : undefined;
     const id = eventId(idPrefix, seq);
     const head = {
@@ -39,8 +40,8 @@ export function seal(
       seq,
       type,
       v: EVENT_VERSION,
-      actor,
-      by: caller.by,
+      actor: actor ?? author.actor,
+      by: author.by,
       turnId,
       createdAt,
       batch,

@@ -48,7 +48,7 @@ export class StoredEvent {
     readonly line: string,
     readonly head: Head,
     readonly hash: string,
-    private readonly payloadJson: string,
+    readonly payloadJson: string,
   ) {
     this.sessionId = head.sessionId;
     this.seq = head.seq;

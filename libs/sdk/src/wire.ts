@@ -50,6 +50,8 @@ export interface Page<Item> {
 export interface Attention {
   code: string;
   reason: string | null;
+  /** The turn whose outcome is unknown, which a recovery decision must name. */
+  turn_id?: string;
 }
 
 export interface Session {
@@ -172,6 +174,104 @@ export interface Receipt {
   status: ReceiptStatus;
   result: Record<string, unknown> | null;
   error: { code: string; message: string } | null;
+}
+
+/** The answer to a control, a decision or an answer. The receipt tells how it ends. */
+export interface Accepted {
+  receipt_id: string;
+  receipt_status: 'accepted';
+}
+
+export interface InterruptAccepted extends Accepted {
+  /** The turn had already ended. */
+  no_op: boolean;
+}
+
+export interface InterruptRequest {
+  target_turn_id: string;
+}
+
+/** The body of a pause, a resume, a terminate or a close. */
+export interface ControlRequest {
+  expected_revision: number;
+  reason?: string;
+}
+
+export type RecoveryDecisionKind =
+  'abandon' | 'confirm_completed' | 'start_fresh' | 'retry_restore' | 'close';
+
+export interface RecoveryDecision {
+  decision: RecoveryDecisionKind;
+  expected_revision: number;
+  reason: string;
+  /** Needed by `abandon` and `confirm_completed`. */
+  target_turn_id?: string;
+  /** Needed by `confirm_completed`. */
+  evidence_ref?: string;
+}
+
+export interface QuestionOption {
+  option_id: string;
+  label: string;
+}
+
+export interface Question {
+  question_id: string;
+  prompt: string;
+  options: QuestionOption[];
+  multi_select: boolean;
+}
+
+interface RequestBase {
+  request_id: string;
+  turn_id: string;
+  expires_at: string;
+  tool_use_id: string | null;
+}
+
+export interface PermissionRequest extends RequestBase {
+  kind: 'permission';
+  tool: string;
+  input: Record<string, unknown>;
+}
+
+export interface QuestionRequest extends RequestBase {
+  kind: 'question';
+  questions: Question[];
+}
+
+/** Also the payload of `request.opened`. */
+export type PendingRequest = PermissionRequest | QuestionRequest;
+
+export interface QuestionAnswer {
+  question_id: string;
+  selected_option_ids: string[];
+  free_text?: string;
+}
+
+export interface PermissionAnswer {
+  request_id: string;
+  kind: 'permission';
+  action: 'allow' | 'deny';
+  reason?: string;
+}
+
+export interface QuestionAnswers {
+  request_id: string;
+  kind: 'question';
+  answers: QuestionAnswer[];
+}
+
+export type Answer = PermissionAnswer | QuestionAnswers;
+
+/** How a request ended: the payload of `request.resolved`. Every cause but `answered` is a denial. */
+export interface Resolution {
+  request_id: string;
+  kind: 'permission' | 'question';
+  action: 'allow' | 'deny' | 'answer';
+  cause: 'answered' | 'expired' | 'turn_ended' | 'kind_cannot_execute';
+  reason: string | null;
+  answers: readonly QuestionAnswer[] | null;
 }
 
 /** How a `/v1` route fails. */

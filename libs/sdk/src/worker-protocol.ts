@@ -1,29 +1,73 @@
-/** What a worker asks of the server. Every call is safe to send again. */
+/**
+ * What a worker asks of the server. Every call is safe to send again.
+ * In the routes, LEASE is `/v1/worker/sessions/{session_id}/leases/{epoch}` and TURN is `LEASE/turns/{turn_id}`.
+ */
+import type { Question, Resolution, SessionKind } from './wire.js';
 
 export interface LeaseRef {
   session_id: string;
   epoch: number;
 }
 
+export interface Checkpoint {
+  revision: number;
+  /** What the worker that ended the last turn sent as `checkpoint_state`. */
+  state: string | null;
+}
+
 export interface Lease extends LeaseRef {
   profile_id: string;
+  kind: SessionKind;
   /** The lease runs out this long after its last heartbeat. */
   lease_seconds: number;
+  /** What to restore. Null for a new session, and after `start_fresh`. */
+  checkpoint: Checkpoint | null;
 }
 
 export interface ClaimRequest {
   worker_id: string;
   profiles: string[];
-  /** The most sessions to take. */
+  /** The most sessions to take, up to 1,000. With 0, a full worker only learns that sessions are waiting. */
   max: number;
-  /** Seconds to wait while there are none. */
+  /** Seconds to wait while there are none, up to 300. */
   wait: number;
+}
+
+export interface Claimed {
+  items: Lease[];
+  /** With `max: 0`, how many sessions wait for a worker, counted up to 1,000. Otherwise 0. */
+  waiting: number;
+}
+
+export interface HeartbeatAnswer {
+  lost: LeaseRef[];
 }
 
 /** What the holder of a lease should be doing. */
 export interface Order {
-  action: 'run_turn' | 'idle' | 'release';
+  /**
+   * - `run_turn`: start the turn, unless it is already running, and run it to its end.
+   * - `stop_turn`: stop the turn and end it.
+   * - `confirm_ready`: say so once the checkpoint is restored.
+   * - `idle`: keep the session or release it.
+   * - `release`: release it.
+   * - `kill`: kill whatever runs and release, without ending the turn.
+   */
+  action: 'run_turn' | 'stop_turn' | 'confirm_ready' | 'idle' | 'release' | 'kill';
   turn_id: string | null;
+  /** Sent back as `known`. It can change while the action and the turn stay the same. */
+  tag: string;
+}
+
+export interface TurnStart {
+  /** Null if the turn may not start after all, because it was cancelled or the session is no longer active. */
+  message: string | null;
+}
+
+/** Where a write within a turn goes. Events, usage and requests share one count, from 1 within a lease. */
+export interface Batch {
+  turn_id: string;
+  batch: number;
 }
 
 export interface AgentEvent {
@@ -31,36 +75,76 @@ export interface AgentEvent {
   payload: Record<string, unknown>;
 }
 
-export interface EventBatch {
-  turn_id: string;
-  /** Counts from 1 within a lease, so that a batch sent twice is stored once. */
-  batch: number;
-  events: AgentEvent[];
-}
-
+/** Tokens spent since the last report. */
 export interface UsageReport {
   model: string;
   input_tokens: number;
   output_tokens: number;
-  cached_tokens: number;
+  cached_tokens?: number;
+}
+
+export type NewRequest =
+  | { kind: 'permission'; tool: string; input: Record<string, unknown>; tool_use_id?: string }
+  | { kind: 'question'; questions: Question[]; tool_use_id?: string };
+
+export interface RequestOpened {
+  request_id: string;
+}
+
+export interface RequestState {
+  /** Null while the request is open. */
+  resolution: Resolution | null;
 }
 
 export interface TurnEnding {
-  turn_id: string;
   status: 'completed' | 'failed' | 'interrupted';
-  reason: string | null;
+  /** At most 1,000 characters. */
+  reason?: string;
   usage?: UsageReport;
+  /** At most 64 KiB. The next worker gets it with its lease. */
+  checkpoint_state?: string;
 }
 
-/** A call fails with an error that has a `code`, such as `LEASE_LOST`, and says whether it is `retryable`. */
+export interface StartFailure {
+  code: 'STARTUP_FAILED' | 'RESTORE_FAILED';
+  /** At most 1,000 characters. */
+  reason: string;
+}
+
+export interface Release {
+  failure?: StartFailure;
+}
+
+/**
+ * A call fails with an error that has a `code`, such as `LEASE_LOST`, and says whether it is `retryable`.
+ * The routes of the calls that give nothing answer 204, and the others 200.
+ */
 export interface WorkerProtocol {
-  claim(request: ClaimRequest, signal: AbortSignal): Promise<Lease[]>;
-  heartbeat(leases: LeaseRef[]): Promise<void>;
-  /** Answers once the order differs from `known`, or after `wait` seconds. */
-  nextOrder(lease: LeaseRef, request: { known?: Order; wait: number }, signal: AbortSignal): Promise<Order>;
-  /** Gives the turn's message, or null if the turn was cancelled meanwhile. */
-  startTurn(lease: LeaseRef, turnId: string): Promise<string | null>;
-  appendEvents(lease: LeaseRef, batch: EventBatch): Promise<void>;
-  endTurn(lease: LeaseRef, ending: TurnEnding): Promise<void>;
-  release(lease: LeaseRef): Promise<void>;
+  /** `POST /v1/worker/claims` */
+  claim(request: ClaimRequest, signal: AbortSignal): Promise<Claimed>;
+  /** `POST /v1/worker/heartbeats` with `{ leases }`, up to 1,000 */
+  heartbeat(leases: LeaseRef[]): Promise<HeartbeatAnswer>;
+  /** `GET LEASE/order?known&wait` answers once the order's tag is not `known`, or after `wait` seconds. */
+  nextOrder(lease: LeaseRef, poll: { known?: string; wait: number }, signal: AbortSignal): Promise<Order>;
+  /** `POST LEASE/ready` */
+  confirmReady(lease: LeaseRef): Promise<void>;
+  /** `POST TURN/start` */
+  startTurn(lease: LeaseRef, turnId: string): Promise<TurnStart>;
+  /** `POST TURN/events?batch` with the array */
+  appendEvents(lease: LeaseRef, batch: Batch, events: AgentEvent[]): Promise<void>;
+  /** `POST TURN/usage?batch` */
+  reportUsage(lease: LeaseRef, batch: Batch, usage: UsageReport): Promise<void>;
+  /** `POST TURN/requests?batch`. The next numbered write must wait for its answer. */
+  openRequest(lease: LeaseRef, batch: Batch, request: NewRequest): Promise<RequestOpened>;
+  /** `GET LEASE/requests/{request_id}?wait` answers once the request is resolved, or after `wait` seconds. */
+  awaitResolution(
+    lease: LeaseRef,
+    requestId: string,
+    wait: number,
+    signal: AbortSignal,
+  ): Promise<RequestState>;
+  /** `POST TURN/end` */
+  endTurn(lease: LeaseRef, turnId: string, ending: TurnEnding): Promise<void>;
+  /** `POST LEASE/release` */
+  release(lease: LeaseRef, release: Release): Promise<void>;
 }

@@ -57,7 +57,7 @@ export class HeldSession {
   private async followOrders(): Promise<void> {
     const { signal } = this.stopPolling;
     for (let known: Order | undefined; !signal.aborted;) {
-      const request = { known, wait: POLL_SECONDS };
+      const request = { known: known?.tag, wait: POLL_SECONDS };
       const order: Order = await retrying(
         () => this.context.protocol.nextOrder(this.lease, request, signal),
         signal,
@@ -80,13 +80,13 @@ export class HeldSession {
 
   private async runTurn(turnId: string): Promise<void> {
     this.stopTurn = new AbortController();
-    const message = await this.call((protocol) => protocol.startTurn(this.lease, turnId));
+    const { message } = await this.call((protocol) => protocol.startTurn(this.lease, turnId));
     if (message === null) return;
     const ending = await this.runAgent(turnId, message);
-    await this.call((protocol) => protocol.endTurn(this.lease, { turn_id: turnId, ...ending }));
+    await this.call((protocol) => protocol.endTurn(this.lease, turnId, ending));
   }
 
-  private async runAgent(turnId: string, message: string): Promise<Omit<TurnEnding, 'turn_id'>> {
+  private async runAgent(turnId: string, message: string): Promise<TurnEnding> {
     const { signal } = this.stopTurn;
     const outbox = new Outbox((events) => this.sendBatch(turnId, events));
     const emit = (type: string, payload: Record<string, unknown>): Promise<void> =>
@@ -111,19 +111,19 @@ export class HeldSession {
       failure = (error instanceof Error ? error.message : String(error)).slice(0, MAX_REASON_LENGTH);
     }
     if (signal.aborted) return { status: 'interrupted', reason: 'worker_shutdown', usage };
-    return { status: failure === undefined ? 'completed' : 'failed', reason: failure ?? null, usage };
+    return { status: failure === undefined ? 'completed' : 'failed', reason: failure, usage };
   }
 
   private async sendBatch(turnId: string, events: AgentEvent[]): Promise<void> {
     const batch = this.lastBatch + 1;
-    await this.call((protocol) => protocol.appendEvents(this.lease, { turn_id: turnId, batch, events }));
+    await this.call((protocol) => protocol.appendEvents(this.lease, { turn_id: turnId, batch }, events));
     this.lastBatch = batch;
   }
 
   /** Not worth long: a lease that is not released runs out. */
   private release(): Promise<void> {
     return retrying(
-      () => this.context.protocol.release(this.lease),
+      () => this.context.protocol.release(this.lease, {}),
       AbortSignal.timeout(RELEASE_PATIENCE_MS),
     );
   }

@@ -56,7 +56,8 @@ export class Worker {
       const max = maxSessions - this.held.size;
       if (max > 0) {
         const request = { worker_id: workerId, profiles, max, wait: CLAIM_WAIT_SECONDS };
-        for (const lease of await retrying(() => protocol.claim(request, signal), signal)) this.hold(lease);
+        for (const lease of (await retrying(() => protocol.claim(request, signal), signal)).items)
+          this.hold(lease);
       } else {
         // An idle session must not keep out one that has work.
         for (const session of this.held.keys()) if (session.isIdle) session.leave();

@@ -61,7 +61,7 @@ function checkEnvelope({ envelope }: ScannedEvent, input: unknown, path: string)
   return valid;
 }
 
-function checkPayload({ payloadJson, payloadDepth }: ScannedEvent, field: string): void {
+export function checkPayload({ payloadJson, payloadDepth }: ScannedEvent, field: string): void {
   if (payloadDepth > MAX_PAYLOAD_DEPTH) {
     throw invalidField(field, `is ${payloadDepth} levels deep, and the limit is ${MAX_PAYLOAD_DEPTH}.`);
   }

@@ -1,10 +1,9 @@
 import { ACTOR_KINDS, CONTENT_TYPE_PATTERN } from '@turnlog/domain';
 import type * as Wire from '@turnlog/sdk';
-import { AnyObject, Count, Flag, Name, Nested, OneOf, Patterned } from '../http/fields.js';
+import { AnyObject, Count, Flag, Name, Nested, OneOf, Patterned, Wait } from '../http/fields.js';
 
 export const DEFAULT_PAGE_LIMIT = 200;
 const MAX_PAGE_LIMIT = 10_000;
-const MAX_WAIT_SECONDS = 300;
 
 export class ActorDto implements Wire.Actor {
   @OneOf(ACTOR_KINDS) kind!: Wire.Actor['kind'];
@@ -33,11 +32,7 @@ export class ReadEventsDto {
   })
   limit?: number;
   @Flag('The last `limit` events, oldest first.') latest?: boolean;
-  @Count({
-    min: 0,
-    cap: MAX_WAIT_SECONDS,
-    description: `Seconds to hold an empty page, ${MAX_WAIT_SECONDS} at most.`,
-  })
+  @Wait('the page is empty')
   wait?: number;
 }
 

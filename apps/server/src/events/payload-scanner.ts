@@ -20,15 +20,15 @@ const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 const SPACE = 0x20;
 
-/** `text` must be valid JSON: one object, or an array of nothing but objects. */
-export function scanEvents(text: string): ScannedEvent[] {
+/** `text` must be valid JSON: one object, or an array of nothing but objects. `member` holds the payload. */
+export function scanEvents(text: string, member = 'payload'): ScannedEvent[] {
   const events: ScannedEvent[] = [];
-  for (let at = text.indexOf('{'); at !== -1;) at = text.indexOf('{', scanEvent(text, at, events));
+  for (let at = text.indexOf('{'); at !== -1;) at = text.indexOf('{', scanEvent(text, at, member, events));
   return events;
 }
 
 /** Adds the event that opens at `start`, and gives the index after it. */
-function scanEvent(text: string, start: number, events: ScannedEvent[]): number {
+function scanEvent(text: string, start: number, member: string, events: ScannedEvent[]): number {
   let payload: Container | undefined;
   let isKeyNext = true;
   let isInPayload = false;
@@ -36,7 +36,7 @@ function scanEvent(text: string, start: number, events: ScannedEvent[]): number 
     const code = text.charCodeAt(at);
     if (code === QUOTE) {
       const end = stringEnd(text, at);
-      if (isKeyNext) isInPayload = isPayloadKey(text.slice(at, end));
+      if (isKeyNext) isInPayload = nameOf(text.slice(at + 1, end - 1)) === member;
       // Of two members with one name the last counts, as in `JSON.parse`.
       if (isKeyNext && isInPayload) payload = undefined;
       isKeyNext = false;
@@ -58,8 +58,8 @@ function scanEvent(text: string, start: number, events: ScannedEvent[]): number 
   }
 }
 
-function isPayloadKey(key: string): boolean {
-  return key === '"payload"' || (key.includes('\\') && JSON.parse(key) === 'payload');
+function nameOf(key: string): string {
+  return key.includes('\\') ? (JSON.parse(`"${key}"`) as string) : key;
 }
 
 interface Container {

@@ -45,6 +45,28 @@ export function toDto<Dto extends object>(dtoClass: Type<Dto>, input: unknown, p
   throw invalidField(field, error.value === undefined ? 'is required.' : cause);
 }
 
+/** For a route that takes no field: it needs no body, and one that it is sent must be `{}`. */
+export function requireNoFields(body: unknown): void {
+  if (!(body as Buffer | undefined)?.length) return;
+  const { value } = parseJsonBody(body as Buffer);
+  if (!isObject(value)) throw invalidField('The body', 'must be a JSON object.');
+  const [name] = Object.keys(value);
+  if (name !== undefined)
+    throw invalidField(name.slice(0, 100), 'is not known here. This route takes no field.');
+}
+
+/** For a field that only some requests need. */
+export function required<Value>(value: Value | undefined, field: string, when: string): Value {
+  if (value === undefined) throw invalidField(field, `is required when ${when}.`);
+  return value;
+}
+
+/** Refuses the first of these fields that is set, since the request has no use for it. */
+export function requireUnset(fields: Record<string, unknown>, when: string): void {
+  const field = Object.keys(fields).find((name) => fields[name] !== undefined);
+  if (field) throw invalidField(field, `is not known here when ${when}.`);
+}
+
 /** A parameter that is ignored in silence could be one that the caller relies on, such as a guard. */
 export function refuseStrayQuery(request: FastifyRequest): Refusal | undefined {
   if (!request.url.includes('?') || request.routeOptions.config.takesQuery !== false) return undefined;

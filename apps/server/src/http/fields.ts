@@ -3,6 +3,9 @@ import { applyDecorators, type Type } from '@nestjs/common';
 import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
 import { fitsTitle, MAX_TITLE_CHARACTERS } from '@turnlog/domain';
 import {
+  ArrayMaxSize,
+  ArrayMinSize,
+  IsArray,
   IsBoolean,
   IsIn,
   IsInt,
@@ -19,6 +22,8 @@ import { isValid as isUlid } from 'ulid';
 import { Accepted, type Normalize, toDto } from './dto.js';
 
 const MAX_MESSAGE_BYTES = 256 * 1024;
+export const PRINTABLE_ID = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
+const MAX_WAIT_SECONDS = 300;
 
 interface Options {
   readonly description?: string;
@@ -53,6 +58,10 @@ function rule(name: string, message: string, validate: (text: string) => boolean
   );
 }
 
+function withinBytes(max: number): PropertyDecorator {
+  return rule('maxBytes', `is over the limit of ${max} bytes.`, (text) => Buffer.byteLength(text) <= max);
+}
+
 export function Text(maxLength: number, options: Options = {}): PropertyDecorator {
   const fits = Length(0, maxLength, { message: `must be at most ${maxLength} characters long.` });
   return field(options, { type: String, maxLength }, [isText, fits]);
@@ -74,7 +83,7 @@ export function canonicalId(id: string): string {
 }
 
 export function Id(options: Options = {}): PropertyDecorator {
-  const isId = Matches(/^[^\p{Cc}\p{Cs}]{1,200}$/u, {
+  const isId = Matches(PRINTABLE_ID, {
     message: 'must be an id: 1 to 200 printable characters.',
   });
   return field(
@@ -92,13 +101,12 @@ export function SessionCursor(): PropertyDecorator {
 }
 
 export function Message(): PropertyDecorator {
-  const fits = rule(
-    'maxBytes',
-    `is over the limit of ${MAX_MESSAGE_BYTES} bytes.`,
-    (text) => Buffer.byteLength(text) <= MAX_MESSAGE_BYTES,
-  );
   const options = { description: 'What the agent is asked. At most 256 KiB in UTF-8.' };
-  return field(options, { type: String, example: 'Hello' }, [isText, fits, notBlank]);
+  return field(options, { type: String, example: 'Hello' }, [
+    isText,
+    withinBytes(MAX_MESSAGE_BYTES),
+    notBlank,
+  ]);
 }
 
 /** Null clears a title, so here it is not the same as leaving the field out. */
@@ -129,12 +137,65 @@ export function AnyObject(options: Options = {}): PropertyDecorator {
   return field(options, { type: Object }, [IsObject({ message: 'must be a JSON object.' })]);
 }
 
+/** Text that is kept but never read, so its limit is on its size. */
+export function Opaque(maxBytes: number, options: Options = {}): PropertyDecorator {
+  return field(options, { type: String }, [isText, withinBytes(maxBytes)]);
+}
+
+/** Turns and requests are numbered, so their ids may be written as numbers too. */
+export function Numbered(options: Options = {}): PropertyDecorator {
+  const asText: Normalize = (value) => (Number.isInteger(value) ? String(value) : value);
+  return field(
+    options,
+    { type: String, example: '1' },
+    [isText, Length(1, 200, { message: 'must be an id.' })],
+    asText,
+  );
+}
+
+export function Integer(min: number, max: number, options: Options = {}): PropertyDecorator {
+  const message = `must be a whole number from ${min} to ${max}.`;
+  const checks = [IsInt({ message }), Min(min, { message }), Max(max, { message })];
+  return field(options, { type: 'integer', minimum: min, maximum: max }, checks);
+}
+
+export function YesOrNo(options: Options = {}): PropertyDecorator {
+  return field(options, { type: Boolean }, [IsBoolean({ message: 'must be true or false.' })]);
+}
+
+/** An array of DTOs or of short strings. */
+export function ListOf(
+  item: Type<object> | typeof String,
+  min: number,
+  max: number,
+  options: Options = {},
+): PropertyDecorator {
+  const message = `must be an array of ${min} to ${max} ${item === String ? 'strings of 1 to 200 printable characters' : 'objects'}.`;
+  const checks = [IsArray({ message }), ArrayMinSize(min, { message }), ArrayMaxSize(max, { message })];
+  const schema = { type: [item], minItems: min, maxItems: max } as ApiPropertyOptions;
+  if (item === String)
+    return field(options, schema, [...checks, Matches(PRINTABLE_ID, { each: true, message })]);
+  return field(options, schema, checks, (value, path) =>
+    Array.isArray(value) && value.length <= max
+      ? value.map((each, index) => toDto(item, each, `${path}[${index}]`))
+      : value,
+  );
+}
+
 /** An optional whole number in a query. One above `cap` is taken as `cap`. */
 export function Count({ min, cap, description }: Options & { min: number; cap?: number }): PropertyDecorator {
   const message = `must be a whole number from ${min}${cap === undefined ? ` to ${Number.MAX_SAFE_INTEGER}` : ' up'}.`;
   const checks = [IsInt({ message }), Min(min, { message }), Max(Number.MAX_SAFE_INTEGER, { message })];
   const asNumber = ifText((text) => (/^\d+$/.test(text) ? Math.min(Number(text), cap ?? Infinity) : text));
   return field({ optional: true, description }, { type: 'integer', minimum: min }, checks, asNumber);
+}
+
+export function Wait(whileWhat: string): PropertyDecorator {
+  return Count({
+    min: 0,
+    cap: MAX_WAIT_SECONDS,
+    description: `Seconds to wait while ${whileWhat}, ${MAX_WAIT_SECONDS} at most.`,
+  });
 }
 
 /** An optional `true` or `false` in a query. */

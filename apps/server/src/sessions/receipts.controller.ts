@@ -1,7 +1,7 @@
 import { Controller, Get, Req } from '@nestjs/common';
 import { ApiOkResponse, ApiTags } from '@nestjs/swagger';
-import { notFound, parseReceiptId } from '@turnlog/domain';
-import { GetReceiptQuery } from '@turnlog/projections';
+import { lateInterruptReceiptView, notFound, parseReceiptId } from '@turnlog/domain';
+import { GetReceiptQuery, ListTurnsQuery } from '@turnlog/projections';
 import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
 import { type Request, toSessionId } from '../http/request.js';
@@ -16,6 +16,11 @@ export class ReceiptsController extends BusController {
   async get(@Req() { params }: Request): Promise<ReceiptDto> {
     const receipt = parseReceiptId(params.id!);
     if (!receipt) throw notFound('Receipt', params.id!);
-    return this.queries.execute(new GetReceiptQuery(toSessionId(receipt.sessionId), receipt.seq));
+    const sessionId = toSessionId(receipt.sessionId);
+    if ('seq' in receipt) return this.queries.execute(new GetReceiptQuery(sessionId, receipt.seq));
+
+    const [turn] = (await this.queries.execute(new ListTurnsQuery(sessionId, receipt.turn - 1, 1))).items;
+    if (!turn?.ended_at) throw notFound('Receipt', params.id!);
+    return lateInterruptReceiptView(sessionId, turn.turn_id, turn.status);
   }
 }

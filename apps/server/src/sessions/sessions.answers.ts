@@ -12,6 +12,7 @@ import { Choice, Money, TextOrNull, Time, Whole } from '../http/answers.js';
 class AttentionDto implements Wire.Attention {
   @Choice(ATTENTION_CODES) code!: string;
   @TextOrNull() reason!: string | null;
+  @ApiProperty({ required: false }) turn_id?: string;
 }
 
 export class SessionDto implements Wire.Session {

@@ -3,6 +3,7 @@ import { DEFAULT_PROFILE_ID, SYSTEM } from '@turnlog/domain';
 import { asRefusal } from '@turnlog/engine';
 import type { WorkerProtocol } from '@turnlog/sdk';
 import { fakeAgent, Worker } from '@turnlog/worker';
+import { inProcessProtocol } from './in-process-protocol.js';
 import type { WorkerGateway } from './worker-gateway.js';
 
 const MAX_SESSIONS = 256;
@@ -22,7 +23,7 @@ function withRefusals(protocol: WorkerProtocol): WorkerProtocol {
 export function startBuiltInWorker(gateway: WorkerGateway, workerId: string, drainSeconds: number): Worker {
   const logger = new Logger('Worker');
   return new Worker({
-    protocol: withRefusals(gateway.protocolFor(SYSTEM, DEFAULT_PROFILE_ID)),
+    protocol: withRefusals(inProcessProtocol(gateway, SYSTEM)),
     agent: fakeAgent,
     workerId,
     profiles: [DEFAULT_PROFILE_ID],

@@ -8,6 +8,7 @@ import { until } from '../../test/support/server.js';
 import { createApp } from '../app.js';
 import { ensureOwner } from '../start/owner.js';
 import { openStores } from '../start/stores.js';
+import { inProcessProtocol } from './in-process-protocol.js';
 import { WorkerGateway } from './worker-gateway.js';
 
 let settings, stores, app, worker, errors;
@@ -32,7 +33,7 @@ afterAll(async () => {
 });
 
 function startWorker(agent, wrap: any = () => ({}), maxSessions = 10) {
-  const protocol = app.get(WorkerGateway).protocolFor(SYSTEM, 'test');
+  const protocol = inProcessProtocol(app.get(WorkerGateway), SYSTEM);
   errors = [];
   worker = new Worker({
     protocol: { ...protocol, ...wrap(protocol) },

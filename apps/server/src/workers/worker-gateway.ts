@@ -1,19 +1,50 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
-import { type Caller, DEFAULT_PRICES, type LeaseClaim, type SessionCommand } from '@turnlog/domain';
 import {
+  type Caller,
+  type Content,
+  DEFAULT_PRICES,
+  type EnginePayloads,
+  type LeaseClaim,
+  type NewRequest,
+  type Session,
+  type SessionCommand,
+  type UsageReport,
+} from '@turnlog/domain';
+import {
+  AwaitResolutionQuery,
   ChangeSessionCommand,
   ClaimSessionsCommand,
   HeartbeatCommand,
   Heartbeats,
   NextOrderQuery,
-  type Outcome,
 } from '@turnlog/engine';
-import { EventLog } from '@turnlog/log';
+import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { readMessage } from '@turnlog/projections';
-import type { LeaseRef, WorkerProtocol } from '@turnlog/sdk';
+import type * as Wire from '@turnlog/sdk';
 
-/** The worker protocol as commands and queries. */
+/** A lease as a caller names it. */
+export interface Holding extends Wire.LeaseRef {
+  readonly caller: Caller;
+}
+
+const WORKER_ACTOR = { kind: 'system', id: 'worker' } as const;
+
+const claimOf = ({ epoch, caller }: Holding): LeaseClaim => ({ epoch, holder: caller.by });
+const numbered = (
+  holding: Holding,
+  { turn_id: turnId, batch }: Wire.Batch,
+): { lease: LeaseClaim; turnId: string; batch: number } => ({
+  lease: claimOf(holding),
+  turnId,
+  batch,
+});
+const usageOf = (report: Wire.UsageReport): UsageReport => ({
+  ...report,
+  cached_tokens: report.cached_tokens ?? 0,
+});
+
+/** The worker protocol as commands and queries, for its HTTP routes and for the built-in worker alike. */
 @Injectable()
 export class WorkerGateway {
   constructor(
@@ -23,55 +54,115 @@ export class WorkerGateway {
     private readonly log: EventLog,
   ) {}
 
-  protocolFor(caller: Caller, agentId: string): WorkerProtocol {
-    const { commands, queries, log } = this;
-    const { leaseSeconds } = this.heartbeats;
-    const claimOf = ({ epoch }: LeaseRef): LeaseClaim => ({ epoch, holder: caller.by });
-    const send = ({ session_id }: LeaseRef, command: SessionCommand): Promise<Outcome> =>
-      commands.execute(new ChangeSessionCommand({ ref: { sessionId: session_id }, command, caller }));
+  async claim(caller: Caller, request: Wire.ClaimRequest, signal: AbortSignal): Promise<Wire.Claimed> {
+    const { worker_id: workerId, profiles, max, wait: waitSeconds } = request;
+    const claim = { workerId, profiles, max, waitSeconds, signal };
+    const { sessions, waiting } = await this.commands.execute(
+      new ClaimSessionsCommand(claim, { ...caller, actor: WORKER_ACTOR }),
+    );
+    return { items: await Promise.all(sessions.map((session) => this.leaseOf(session))), waiting };
+  }
 
+  async heartbeat(caller: Caller, leases: readonly Wire.LeaseRef[]): Promise<Wire.HeartbeatAnswer> {
+    const keys = leases.map(({ session_id: sessionId, epoch }) => ({ sessionId, epoch }));
+    const lost = await this.commands.execute(new HeartbeatCommand(keys, caller));
+    return { lost: lost.map(({ sessionId, epoch }) => ({ session_id: sessionId, epoch })) };
+  }
+
+  nextOrder(
+    holding: Holding,
+    poll: { known?: string; wait: number },
+    signal: AbortSignal,
+  ): Promise<Wire.Order> {
+    const { known, wait: waitSeconds } = poll;
+    return this.queries.execute(
+      new NextOrderQuery(holding.session_id, claimOf(holding), { known, waitSeconds, signal }),
+    );
+  }
+
+  async confirmReady(holding: Holding): Promise<void> {
+    await this.send(holding, { type: 'confirmReady', lease: claimOf(holding) });
+  }
+
+  async startTurn(holding: Holding, turnId: string): Promise<Wire.TurnStart> {
+    const { id, runningTurn } = await this.send(holding, {
+      type: 'startTurn',
+      lease: claimOf(holding),
+      turnId,
+    });
+    return { message: runningTurn?.id === turnId ? await readMessage(this.log, id, runningTurn) : null };
+  }
+
+  async appendEvents(holding: Holding, batch: Wire.Batch, events: readonly Content[]): Promise<void> {
+    await this.send(holding, { type: 'appendOutput', ...numbered(holding, batch), events });
+  }
+
+  async reportUsage(holding: Holding, batch: Wire.Batch, report: Wire.UsageReport): Promise<void> {
+    const price = DEFAULT_PRICES.get(report.model);
+    await this.send(holding, {
+      type: 'reportUsage',
+      ...numbered(holding, batch),
+      usage: usageOf(report),
+      price,
+    });
+  }
+
+  /** A request that is sent again is still the session's last, since its worker has waited for this answer. */
+  async openRequest(holding: Holding, batch: Wire.Batch, request: NewRequest): Promise<Wire.RequestOpened> {
+    const { requestCount } = await this.send(holding, {
+      type: 'openRequest',
+      ...numbered(holding, batch),
+      request,
+    });
+    return { request_id: String(requestCount) };
+  }
+
+  async awaitResolution(
+    holding: Holding,
+    requestId: string,
+    waitSeconds: number,
+    signal: AbortSignal,
+  ): Promise<Wire.RequestState> {
+    const query = new AwaitResolutionQuery({ sessionId: holding.session_id, requestId }, claimOf(holding), {
+      waitSeconds,
+      signal,
+    });
+    return { resolution: await this.queries.execute(query) };
+  }
+
+  async endTurn(holding: Holding, turnId: string, ending: Wire.TurnEnding): Promise<void> {
+    const { status, reason = null, usage, checkpoint_state: checkpointState } = ending;
+    const priced = usage && { usage: usageOf(usage), price: DEFAULT_PRICES.get(usage.model) };
+    await this.send(holding, {
+      type: 'endTurn',
+      lease: claimOf(holding),
+      turnId,
+      status,
+      reason,
+      checkpointState,
+      ...priced,
+    });
+  }
+
+  async release(holding: Holding, { failure }: Wire.Release): Promise<void> {
+    await this.send(holding, { type: 'release', lease: claimOf(holding), failure });
+  }
+
+  /** The key says who wrote. The actor says that it was a worker, and not the person whose key it is. */
+  private async send({ session_id: sessionId, caller }: Holding, command: SessionCommand): Promise<Session> {
+    const request = { ref: { sessionId }, command, caller: { ...caller, actor: WORKER_ACTOR } };
+    return (await this.commands.execute(new ChangeSessionCommand(request))).session();
+  }
+
+  private async leaseOf({ id, lease, profileId, kind, checkpoint }: Session): Promise<Wire.Lease> {
+    const committed = checkpoint && (await readEvent(this.log, sessionStream(id), checkpoint.seq));
     return {
-      async claim({ worker_id: workerId, profiles, max, wait: waitSeconds }, signal) {
-        const sessions = await commands.execute(
-          new ClaimSessionsCommand({ workerId, profiles, max, waitSeconds, signal }, caller),
-        );
-        return sessions.map(({ id, lease, profileId }) => {
-          return { session_id: id, epoch: lease!.epoch, profile_id: profileId, lease_seconds: leaseSeconds };
-        });
-      },
-
-      heartbeat: (leases) =>
-        commands.execute(
-          new HeartbeatCommand(leases.map(({ session_id, epoch }) => ({ sessionId: session_id, epoch }))),
-        ),
-
-      nextOrder: (lease, { known, wait: waitSeconds }, signal) =>
-        queries.execute(new NextOrderQuery(lease.session_id, claimOf(lease), { known, waitSeconds, signal })),
-
-      async startTurn(lease, turnId) {
-        const outcome = await send(lease, { type: 'startTurn', lease: claimOf(lease), turnId });
-        const { runningTurn } = await outcome.session();
-        return runningTurn?.id === turnId ? readMessage(log, lease.session_id, runningTurn) : null;
-      },
-
-      async appendEvents(lease, { turn_id: turnId, batch, events: sent }) {
-        const actor = { kind: 'agent', id: agentId } as const;
-        const events = sent.map(({ type, payload }) => ({
-          type,
-          actor,
-          payloadJson: JSON.stringify(payload),
-        }));
-        await send(lease, { type: 'appendOutput', lease: claimOf(lease), turnId, batch, events });
-      },
-
-      async endTurn(lease, { turn_id: turnId, status, reason, usage }) {
-        const price = usage && DEFAULT_PRICES.get(usage.model);
-        await send(lease, { type: 'endTurn', lease: claimOf(lease), turnId, status, reason, usage, price });
-      },
-
-      async release(lease) {
-        await send(lease, { type: 'release', lease: claimOf(lease) });
-      },
+      session_id: id,
+      epoch: lease!.epoch,
+      profile_id: profileId,
+      kind,
+      lease_seconds: this.heartbeats.leaseSeconds,
+      checkpoint: (committed?.payload as EnginePayloads['checkpoint.committed'] | undefined) ?? null,
     };
   }
 }

@@ -1,4 +1,4 @@
-import { type Decision, type Draft, ENGINE_ACTOR, type RecordedEvent } from '../event.js';
+import { type Decision, type Draft, type RecordedEvent } from '../event.js';
 import { Refusal } from '../refusal.js';
 import type { Session, WorkingCopy } from './state.js';
 
@@ -50,12 +50,13 @@ export function agentOutput(session: Session, turnId: string, events: readonly C
   const refusal = refuseExecution(session, events);
   if (refusal) return refusal;
 
+  const agent = { kind: 'agent', id: session.profileId } as const;
   const drafts: Draft[] = [];
   let openToolCalls = session.openToolCalls;
   let mustActivate = session.kind === 'criativa' && !session.executionActivated;
   for (const event of events) {
     if (event.type === 'tool_use' && mustActivate) {
-      drafts.push({ type: EXECUTION_ACTIVATED, payloadJson: '{}', turnId, actor: ENGINE_ACTOR });
+      drafts.push({ type: EXECUTION_ACTIVATED, payloadJson: '{}', turnId, byEngine: true });
     }
     if (event.type === 'tool_use' || event.type === EXECUTION_ACTIVATED) mustActivate = false;
     openToolCalls = trackToolCall(openToolCalls, event.type, () => JSON.parse(event.payloadJson));
@@ -65,7 +66,7 @@ export function agentOutput(session: Session, turnId: string, events: readonly C
         `At most ${MAX_OPEN_TOOL_CALLS} tool calls can await a result.`,
       );
     }
-    drafts.push({ ...event, turnId });
+    drafts.push({ ...event, actor: event.actor ?? agent, turnId });
   }
   return drafts;
 }
@@ -83,7 +84,7 @@ export function closeOpenToolCalls({ openToolCalls }: Session, turnId: string): 
   return openToolCalls.map((id) => ({
     type: 'tool_result',
     turnId,
-    actor: ENGINE_ACTOR,
+    byEngine: true,
     payloadJson: JSON.stringify({
       tool_use_id: id,
       is_error: true,
@@ -94,11 +95,11 @@ export function closeOpenToolCalls({ openToolCalls }: Session, turnId: string): 
 
 /** The hottest path of every fold, so it changes the fold's own copy in place. */
 export function applyContent(session: WorkingCopy, event: RecordedEvent): WorkingCopy {
-  const { type, batch } = event;
+  const { type } = event;
+  session.activeAt = event.createdAt;
   session.transcriptBytes += event.payloadBytes;
   if (type === EXECUTION_ACTIVATED) session.executionActivated = true;
   if (event.turnId !== null)
     session.openToolCalls = trackToolCall(session.openToolCalls, type, () => event.payload);
-  if (batch !== undefined && session.lease) session.lease = { ...session.lease, lastBatch: batch };
   return session;
 }

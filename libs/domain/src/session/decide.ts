@@ -1,13 +1,20 @@
-import type { Decision } from '../event.js';
+import { type Decision, type Draft, EVENT_VERSION, type RecordedEvent } from '../event.js';
 import { Refusal } from '../refusal.js';
+import { refuseClosed } from './admission.js';
 import { type AppendContent, appendContent } from './content.js';
+import { type ApplyControl, applyControl, completeControl } from './controls.js';
 import { type Create, create } from './creation.js';
+import { evolveAll } from './evolve.js';
+import { type CancelTurn, cancelTurn, type Interrupt, interrupt } from './interrupts.js';
 import { type Claim, claim, type ExpireLease, expireLease, type Release, release } from './leases.js';
 import { type Transition, transition } from './lifecycle.js';
-import { isClosed, type Session } from './state.js';
+import { type DecideRecovery, decideRecovery } from './recovery.js';
+import { type Answer, answer } from './requests.js';
+import type { Session } from './state.js';
+import { type Tick, tick } from './timers.js';
 import { type Rename, rename } from './titles.js';
 import { type SendMessage, sendMessage } from './turns.js';
-import { type AppendOutput, appendOutput, type EndTurn, endTurn, type StartTurn, startTurn } from './work.js';
+import { work, type WorkerCommand } from './work.js';
 
 export type SessionCommand =
   | Create
@@ -15,44 +22,72 @@ export type SessionCommand =
   | SendMessage
   | AppendContent
   | Transition
+  | ApplyControl
+  | Interrupt
+  | CancelTurn
+  | Answer
+  | DecideRecovery
   | Claim
   | Release
   | ExpireLease
-  | StartTurn
-  | AppendOutput
-  | EndTurn;
+  | Tick
+  | WorkerCommand;
 
-/** The events that a command causes in a session, which is null until it is created. */
-export function decide(session: Session | null, command: SessionCommand): Decision {
+/** The events that a command causes in a session, which is null until it is created. `now` is in milliseconds. */
+export function decide(session: Session | null, command: SessionCommand, now: number): Decision {
   if (command.type === 'create') return session ? [] : create(command);
   if (!session) return new Refusal('NOT_FOUND', 'The session was not found.');
 
+  const decision = decideCommand(session, command, now);
+  const mayHaveControl = command.type === 'control' || session.pendingReceipts.length > 0;
+  if (decision instanceof Refusal || decision.length === 0 || !mayHaveControl) return decision;
+  return [...decision, ...completeControl(evolveAll(session, asRecorded(session, decision)))];
+}
+
+function decideCommand(session: Session, command: Exclude<SessionCommand, Create>, now: number): Decision {
   switch (command.type) {
     case 'rename':
       return refuseClosed(session) ?? rename(session, command);
     case 'sendMessage':
-      return refuseClosed(session) ?? sendMessage(session, command);
+      return sendMessage(session, command);
     case 'appendContent':
       return refuseClosed(session) ?? appendContent(session, command);
     case 'transition':
       return transition(session, command);
+    case 'control':
+      return applyControl(session, command);
+    case 'interrupt':
+      return interrupt(session, command);
+    case 'cancelTurn':
+      return cancelTurn(session, command);
+    case 'answer':
+      return answer(session, command, now);
+    case 'decideRecovery':
+      return decideRecovery(session, command);
     case 'claim':
       return claim(session, command);
     case 'release':
       return release(session, command);
     case 'expireLease':
       return expireLease(session, command);
-    case 'startTurn':
-      return startTurn(session, command);
-    case 'appendOutput':
-      return appendOutput(session, command);
-    case 'endTurn':
-      return endTurn(session, command);
+    case 'tick':
+      return tick(session, command, now);
+    default:
+      return work(session, command, now);
   }
 }
 
-function refuseClosed(session: Session): Refusal | undefined {
-  return isClosed(session)
-    ? new Refusal('SESSION_CLOSED', 'The session is closed, and that is final.')
-    : undefined;
+/** Enough of the events to see what state they leave. No rule that looks at it reads a time, a caller or a size. */
+function asRecorded({ id, lastSeq, updatedAt }: Session, drafts: readonly Draft[]): RecordedEvent[] {
+  return drafts.map(({ type, turnId = null, payloadJson }, index) => ({
+    sessionId: id,
+    seq: lastSeq + 1 + index,
+    type,
+    v: EVENT_VERSION,
+    by: '',
+    turnId,
+    createdAt: updatedAt,
+    payloadBytes: 0,
+    payload: JSON.parse(payloadJson),
+  }));
 }

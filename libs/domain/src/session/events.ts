@@ -17,6 +17,8 @@ export type EndedTurnStatus = (typeof ENDED_TURN_STATUSES)[number];
 export interface SessionLimits {
   readonly queued_input_limit: number;
   readonly max_turn_seconds: number;
+  readonly request_timeout_seconds: number;
+  readonly idle_timeout_seconds: number | null;
   readonly cost_limit_usd: Usd | null;
   readonly token_limit: number | null;
   readonly transcript_limit_bytes: number;
@@ -32,6 +34,52 @@ export interface PricedTokens extends TokenCounts {
   readonly cost_usd: Usd | null;
 }
 
+export const RECOVERY_DECISIONS = [
+  'abandon',
+  'confirm_completed',
+  'start_fresh',
+  'retry_restore',
+  'close',
+] as const;
+export type RecoveryDecision = (typeof RECOVERY_DECISIONS)[number];
+
+export const START_FAILURE_CODES = ['STARTUP_FAILED', 'RESTORE_FAILED'] as const;
+
+export interface StartFailure {
+  readonly code: (typeof START_FAILURE_CODES)[number];
+  readonly reason: string;
+}
+
+export const REQUEST_KINDS = ['permission', 'question'] as const;
+export type RequestKind = (typeof REQUEST_KINDS)[number];
+
+export interface Question {
+  readonly question_id: string;
+  readonly prompt: string;
+  readonly options: readonly { readonly option_id: string; readonly label: string }[];
+  readonly multi_select: boolean;
+}
+
+export interface QuestionAnswer {
+  readonly question_id: string;
+  readonly selected_option_ids: string[];
+  readonly free_text?: string;
+}
+
+export const RESOLUTION_CAUSES = ['answered', 'expired', 'turn_ended', 'kind_cannot_execute'] as const;
+
+export interface Resolution {
+  readonly request_id: string;
+  readonly kind: RequestKind;
+  readonly action: 'allow' | 'deny' | 'answer';
+  readonly cause: (typeof RESOLUTION_CAUSES)[number];
+  readonly reason: string | null;
+  readonly answers: readonly QuestionAnswer[] | null;
+}
+
+type Nothing = Record<string, never>;
+type ControlRequest = { revision: number; reason: string | null };
+
 /** The payload of each engine event. */
 export interface EnginePayloads {
   'session.created': {
@@ -45,20 +93,55 @@ export interface EnginePayloads {
     trace_parent: string | null;
     limits: SessionLimits;
   };
-  'session.activated': Record<string, never>;
+  'session.activated': Nothing;
   'session.renamed': { title: string | null };
-  'session.closing': { revision: number; reason: string | null };
+  'session.pause_requested': ControlRequest;
+  'session.paused': Nothing;
+  'session.resume_requested': ControlRequest;
+  'session.resumed': Nothing;
+  'session.terminate_requested': ControlRequest;
+  'session.stopped': Nothing;
+  'session.drain_blocked': Nothing;
+  'session.closing': ControlRequest;
   'session.closed': { revision: number; reason: string | null; termination_reason: string | null };
   'session.closed_abnormally': { revision: number; termination_reason: string | null };
   'turn.queued': { message: string; opens_session?: true };
   'turn.started': { epoch: number };
+  'turn.interrupt_requested': { reason: 'requested' | 'turn_timeout' };
   'turn.ended': { status: EndedTurnStatus; terminal_reason: string | null };
+  'request.opened': {
+    request_id: string;
+    turn_id: string;
+    kind: RequestKind;
+    expires_at: string;
+    tool_use_id: string | null;
+    /** A permission also has the tool's `input`. */
+    tool?: string;
+    questions?: readonly Question[];
+  };
+  'request.resolved': Resolution;
+  /** With a result, the request was done at once. */
+  'receipt.issued': { operation: string; result: Record<string, unknown> | null };
+  'receipt.settled': {
+    receipt_seq: number;
+    operation: string;
+    result: Record<string, unknown> | null;
+    error: { code: string; message: string } | null;
+  };
   'lease.acquired': { epoch: number; worker_id: string };
   'lease.released': { epoch: number };
-  'lease.expired': { epoch: number };
-  'checkpoint.committed': { revision: number };
+  'lease.expired': { epoch: number; reason: string };
+  'lease.failed': StartFailure & { epoch: number };
+  'lease.retry_due': Nothing;
+  'checkpoint.committed': { revision: number; state: string | null };
   'usage.reported': PricedTokens & { model: string };
-  'recovery.required': { code: 'WORKER_LOST'; reason: string };
+  'recovery.required': { code: 'WORKER_LOST' | 'OUTCOME_UNKNOWN' | StartFailure['code']; reason: string };
+  'recovery.decided': {
+    revision: number;
+    decision: RecoveryDecision;
+    reason: string;
+    evidence_ref: string | null;
+  };
 }
 
 export type EngineEventType = keyof EnginePayloads;
@@ -75,4 +158,12 @@ export function record<Type extends EngineEventType>(
   turnId?: string,
 ): Draft {
   return { type, payloadJson: JSON.stringify(payload), turnId };
+}
+
+export function recordByEngine<Type extends EngineEventType>(
+  type: Type,
+  payload: EnginePayloads[Type],
+  turnId?: string,
+): Draft {
+  return { ...record(type, payload, turnId), byEngine: true };
 }

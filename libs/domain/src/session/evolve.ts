@@ -1,9 +1,14 @@
 import { EVENT_VERSION, type RecordedEvent, unknownEvent } from '../event.js';
 import { applyContent } from './content.js';
+import { controlEvolvers } from './controls.js';
 import { initialState } from './creation.js';
 import { type EngineEventType, isEngineEventType } from './events.js';
+import { interruptEvolvers } from './interrupts.js';
 import { leaseEvolvers } from './leases.js';
 import { lifecycleEvolvers } from './lifecycle.js';
+import { receiptEvolvers } from './receipts.js';
+import { recoveryEvolvers } from './recovery.js';
+import { requestEvolvers } from './requests.js';
 import type { Evolvers, Session, WorkingCopy } from './state.js';
 import { titleEvolvers } from './titles.js';
 import { turnEvolvers } from './turns.js';
@@ -19,6 +24,11 @@ const evolvers: Evolvers<LaterEventType> = {
   ...leaseEvolvers,
   ...checkpointEvolvers,
   ...usageEvolvers,
+  ...controlEvolvers,
+  ...interruptEvolvers,
+  ...requestEvolvers,
+  ...receiptEvolvers,
+  ...recoveryEvolvers,
 };
 
 /** The session after one more event. */
@@ -40,6 +50,7 @@ export function evolveAll<Event extends RecordedEvent>(
     copy = copy && !isEngineEventType(event.type) ? applyContent(copy, event) : applyEngineEvent(copy, event);
     copy.lastSeq = event.seq;
     copy.updatedAt = event.createdAt;
+    if (event.batch !== undefined && copy.lease) copy.lease = { ...copy.lease, lastBatch: event.batch };
     afterEach?.(copy, event);
   }
   return copy!;
@@ -51,5 +62,6 @@ function applyEngineEvent(session: WorkingCopy | null, event: RecordedEvent): Wo
 
   const evolver = evolvers[event.type as LaterEventType];
   if (!session || !evolver) throw unknownEvent(event);
+  if (!event.type.startsWith('lease.')) session.activeAt = event.createdAt;
   return Object.assign(session, evolver(session, event.payload as never, event));
 }

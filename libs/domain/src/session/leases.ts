@@ -1,7 +1,8 @@
 import type { Decision, Draft } from '../event.js';
 import { Refusal } from '../refusal.js';
-import { record } from './events.js';
+import { record, recordByEngine, type StartFailure } from './events.js';
 import { closeAbnormally } from './lifecycle.js';
+import { supersede } from './receipts.js';
 import type { Evolvers, Session } from './state.js';
 import { endRunningTurn, nextTurn } from './turns.js';
 
@@ -19,6 +20,8 @@ export interface Claim {
 export interface Release {
   readonly type: 'release';
   readonly lease: LeaseClaim;
+  /** Why the worker could not take the session on. */
+  readonly failure?: StartFailure;
 }
 
 export interface ExpireLease {
@@ -26,9 +29,16 @@ export interface ExpireLease {
   readonly epoch: number;
 }
 
-/** Since when the session has been waiting for a worker, or null if it needs none. */
-export function claimableSince(session: Session): string | null {
-  return session.lease ? null : (nextTurn(session)?.createdAt ?? null);
+/** The wait after each failed start. The failure after the last needs a person. */
+const START_BACKOFF_SECONDS = [1, 4];
+
+/** Since when the session has been waiting for a worker, in milliseconds since the epoch, or null if it needs none. */
+export function claimableSince(session: Session): number | null {
+  const { lease, phase, phaseSince, lastRunEndedAt, failedStarts } = session;
+  const since = lease ? undefined : phase === 'resuming' ? phaseSince : nextTurn(session)?.createdAt;
+  if (since === undefined || failedStarts?.retryAt) return null;
+  // A session that has just had a turn goes to the back, so a long queue starves no other.
+  return Math.max(Date.parse(since), lastRunEndedAt ? Date.parse(lastRunEndedAt) : 0);
 }
 
 export function refuseLostLease({ lease }: Session, { epoch, holder }: LeaseClaim): Refusal | undefined {
@@ -42,35 +52,60 @@ export function claim(session: Session, { workerId }: Claim): Decision {
   return [record('lease.acquired', { epoch: session.lastEpoch + 1, worker_id: workerId })];
 }
 
-export function release(session: Session, { lease }: Release): Decision {
-  if (refuseLostLease(session, lease)) return [];
-  return [record('lease.released', { epoch: lease.epoch }), ...abandonRunningTurn(session)];
+export function release(session: Session, { lease, failure }: Release): Decision {
+  const { epoch } = lease;
+  if (epoch === session.releasedEpoch) return [];
+  const lost = refuseLostLease(session, lease);
+  if (lost) return lost;
+
+  const needsWorker = !session.runningTurn && (session.phase === 'active' || session.phase === 'resuming');
+  if (!failure || !needsWorker)
+    return [record('lease.released', { epoch }), ...abandonRunningTurn(session, 'released')];
+
+  const failed = record('lease.failed', { epoch, ...failure });
+  if ((session.failedStarts?.count ?? 0) < START_BACKOFF_SECONDS.length) return [failed];
+  return [failed, ...supersede(session, 'a recovery'), recordByEngine('recovery.required', failure)];
 }
 
 export function expireLease(session: Session, { epoch }: ExpireLease): Decision {
-  if (session.lease?.epoch !== epoch) return [];
-  return [record('lease.expired', { epoch }), ...abandonRunningTurn(session)];
+  return session.lease?.epoch === epoch ? loseWorker(session, 'heartbeat_timeout') : [];
+}
+
+export function loseWorker(session: Session, reason: 'heartbeat_timeout' | 'stop_ignored'): Draft[] {
+  return [
+    recordByEngine('lease.expired', { epoch: session.lease!.epoch, reason }),
+    ...abandonRunningTurn(session, reason),
+  ];
 }
 
 /** Nobody knows what the turn did before its worker went, so it is never run again. */
-function abandonRunningTurn(session: Session): Draft[] {
-  const turn = session.runningTurn;
-  if (!turn) return [];
-  if (session.phase === 'closing') return closeAbnormally(session, session.revision, 'heartbeat_timeout');
+function abandonRunningTurn(session: Session, reason: string): Draft[] {
+  const { runningTurn: turn, phase } = session;
+  // A terminate was waiting for just this, and ends the turn itself.
+  if (!turn || phase === 'stopping') return [];
+  if (phase === 'closing') return closeAbnormally(session, session.revision, 'heartbeat_timeout');
   return [
+    ...supersede(session, 'a recovery', { interrupts: true }),
     ...endRunningTurn(session, 'outcome_unknown', 'worker_lost'),
-    record('recovery.required', { code: 'WORKER_LOST', reason: 'heartbeat_timeout' }, turn.id),
+    recordByEngine('recovery.required', { code: 'WORKER_LOST', reason }, turn.id),
   ];
 }
 
 export const leaseEvolvers: Evolvers<
-  'lease.acquired' | 'lease.released' | 'lease.expired' | 'recovery.required'
+  'lease.acquired' | 'lease.released' | 'lease.expired' | 'lease.failed' | 'lease.retry_due'
 > = {
   'lease.acquired': (_, { epoch, worker_id }, { by }) => ({
     lease: { epoch, holder: by, workerId: worker_id, lastBatch: 0 },
     lastEpoch: epoch,
   }),
-  'lease.released': () => ({ lease: null }),
+  'lease.released': (_, { epoch }) => ({ lease: null, releasedEpoch: epoch }),
   'lease.expired': () => ({ lease: null }),
-  'recovery.required': (_, recovery) => ({ phase: 'recovery_required', recovery }),
+  'lease.failed': ({ failedStarts }, { epoch, code, reason }, { createdAt }) => {
+    const before = failedStarts?.count ?? 0;
+    const retryAt = Date.parse(createdAt) + (START_BACKOFF_SECONDS[before] ?? 0) * 1000;
+    return { lease: null, releasedEpoch: epoch, failedStarts: { code, reason, count: before + 1, retryAt } };
+  },
+  'lease.retry_due': ({ failedStarts }) => ({
+    failedStarts: failedStarts && { ...failedStarts, retryAt: null },
+  }),
 };

@@ -1,7 +1,8 @@
 import type { Decision, Draft } from '../event.js';
 import { Refusal } from '../refusal.js';
 import { record } from './events.js';
-import type { Evolvers, Session } from './state.js';
+import { succeed, supersede } from './receipts.js';
+import { enter, type Evolvers, type Session } from './state.js';
 import { cancelQueuedTurns, endRunningTurn } from './turns.js';
 
 export const LIFECYCLE_STATUSES = ['created', 'active', 'closing', 'closed', 'closed_abnormally'] as const;
@@ -23,7 +24,7 @@ const TRANSITIONS: Record<LifecycleStatus, readonly LifecycleStatus[]> = {
 };
 
 export function lifecycleStatus({ phase }: Session): LifecycleStatus {
-  return phase === 'recovery_required' ? 'active' : phase;
+  return phase in TRANSITIONS ? (phase as LifecycleStatus) : 'active';
 }
 
 export function transition(session: Session, { status, reason, mayRecover }: Transition): Decision {
@@ -42,10 +43,13 @@ export function transition(session: Session, { status, reason, mayRecover }: Tra
   const revision = session.revision + 1;
   switch (status) {
     case 'closing':
-      return [
-        record('session.closing', { revision, reason }),
-        ...cancelQueuedTurns(session, 'session_closed'),
-      ];
+      if (session.phase === 'stopping') {
+        return new Refusal(
+          'INVALID_TRANSITION',
+          'status cannot go to closing while the session is being terminated.',
+        );
+      }
+      return [...supersede(session, 'a transition to closing'), ...beginClosing(session, revision, reason)];
     case 'closed':
       if (session.runningTurn) {
         return new Refusal(
@@ -53,7 +57,10 @@ export function transition(session: Session, { status, reason, mayRecover }: Tra
           `status cannot go to closed while turn ${session.runningTurn.id} runs.`,
         );
       }
-      return [record('session.closed', { revision, reason, termination_reason: null })];
+      return [
+        ...succeed(session, 'close', { admission_state: 'closed' }),
+        record('session.closed', { revision, reason, termination_reason: null }),
+      ];
     case 'closed_abnormally':
       return closeAbnormally(session, revision, reason);
     default:
@@ -61,8 +68,19 @@ export function transition(session: Session, { status, reason, mayRecover }: Tra
   }
 }
 
+export function beginClosing(session: Session, revision: number, reason: string | null): Draft[] {
+  return [record('session.closing', { revision, reason }), ...cancelQueuedTurns(session, 'session_closed')];
+}
+
+/** For a session in which no turn runs. Even so, `closing` is logged first. */
+export function closeNow(session: Session, revision: number, terminationReason: string | null): Draft[] {
+  const closed = record('session.closed', { revision, reason: null, termination_reason: terminationReason });
+  return [...beginClosing(session, revision, null), closed];
+}
+
 export function closeAbnormally(session: Session, revision: number, reason: string | null): Draft[] {
   return [
+    ...supersede(session, 'an abnormal close', { interrupts: true }),
     ...endRunningTurn(session, 'outcome_unknown', 'session_closed'),
     ...cancelQueuedTurns(session, 'session_closed'),
     record('session.closed_abnormally', { revision, termination_reason: reason }),
@@ -73,20 +91,19 @@ const closedAs =
   (
     phase: 'closed' | 'closed_abnormally',
   ): Evolvers<'session.closed_abnormally'>['session.closed_abnormally'] =>
-  (_, { revision, termination_reason }, { createdAt }) => ({
-    phase,
+  (_, { revision, termination_reason }, event) => ({
+    ...enter(phase, event),
     revision,
-    closedAt: createdAt,
+    closedAt: event.createdAt,
     terminationReason: termination_reason,
-    recovery: null,
     lease: null,
   });
 
 export const lifecycleEvolvers: Evolvers<
   'session.activated' | 'session.closing' | 'session.closed' | 'session.closed_abnormally'
 > = {
-  'session.activated': () => ({ phase: 'active' }),
-  'session.closing': (_, { revision }) => ({ phase: 'closing', revision, recovery: null }),
+  'session.activated': (_, __, event) => enter('active', event),
+  'session.closing': (_, { revision }, event) => ({ ...enter('closing', event), revision }),
   'session.closed': closedAs('closed'),
   'session.closed_abnormally': closedAs('closed_abnormally'),
 };

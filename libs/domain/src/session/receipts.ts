@@ -1,4 +1,8 @@
-import type { Turn } from './state.js';
+import type { Draft, RecordedEvent } from '../event.js';
+import { type EnginePayloads, record, recordByEngine } from './events.js';
+import { type Evolvers, findTurn, type PendingReceipt, type Session, type Turn } from './state.js';
+
+type Result = Record<string, unknown>;
 
 /** How an accepted request ended. */
 export interface Receipt {
@@ -6,7 +10,7 @@ export interface Receipt {
   readonly seq: number;
   readonly operation: string;
   readonly status: 'accepted' | 'succeeded' | 'failed';
-  readonly result: Record<string, unknown> | null;
+  readonly result: Result | null;
   readonly error: { readonly code: string; readonly message: string } | null;
 }
 
@@ -14,9 +18,57 @@ export function receiptId(sessionId: string, seq: number): string {
   return `${sessionId}-${seq}`;
 }
 
-export function parseReceiptId(id: string): { sessionId: string; seq: number } | undefined {
-  const match = /^(\w+)-([1-9]\d{0,8})$/.exec(id);
-  return match ? { sessionId: match[1]!, seq: Number(match[2]) } : undefined;
+/** An interrupt that came too late stores nothing, so its receipt is named after the turn. */
+export function lateInterruptReceiptId(sessionId: string, turnId: string): string {
+  return `${sessionId}-T${turnId}`;
+}
+
+export function parseReceiptId(
+  id: string,
+): { sessionId: string; seq: number } | { sessionId: string; turn: number } | undefined {
+  const [, sessionId, isTurn, number] = /^(\w+)-(T?)([1-9]\d{0,8})$/i.exec(id) ?? [];
+  if (!sessionId) return undefined;
+  return isTurn ? { sessionId, turn: Number(number) } : { sessionId, seq: Number(number) };
+}
+
+export function interruptResult(turnId: string, terminal: string, isNoOp: boolean): Result {
+  return { turn_id: turnId, terminal, no_op: isNoOp };
+}
+
+/** The receipt of a request that takes time. It is the first event of the request. */
+export function issuePending(operation: PendingReceipt['operation']): Draft {
+  return record('receipt.issued', { operation, result: null });
+}
+
+/** The receipt of a request that is done with the events that follow. */
+export function issueDone(operation: string, result: Result): Draft {
+  return record('receipt.issued', { operation, result });
+}
+
+export function isPending({ pendingReceipts }: Session, operation: PendingReceipt['operation']): boolean {
+  return pendingReceipts.some((pending) => pending.operation === operation);
+}
+
+function settled({ seq, operation }: PendingReceipt, result: Result | null, error: Receipt['error']): Draft {
+  return recordByEngine('receipt.settled', { receipt_seq: seq, operation, result, error });
+}
+
+export function succeed(
+  { pendingReceipts }: Session,
+  operation: PendingReceipt['operation'],
+  result: Result,
+): Draft[] {
+  return pendingReceipts
+    .filter((pending) => pending.operation === operation)
+    .map((pending) => settled(pending, result, null));
+}
+
+/** Fails the pending pause, resume, terminate or close, and with `interrupts` those too. */
+export function supersede({ pendingReceipts }: Session, by: string, { interrupts = false } = {}): Draft[] {
+  const error = { code: 'CONTROL_SUPERSEDED', message: `It was overtaken by ${by}.` };
+  return pendingReceipts
+    .filter(({ operation }) => interrupts || operation !== 'interrupt')
+    .map((pending) => settled(pending, null, error));
 }
 
 /** A message's receipt settles with its turn, and succeeds only if the turn completes. */
@@ -34,3 +86,35 @@ export function messageReceipt(turn: Turn): Receipt {
     error: { code: `TURN_${turn.status.toUpperCase()}`, message },
   };
 }
+
+/** The receipt that an event issues or settles. `session` is the state after it. */
+export function receiptChangedBy(session: Session, event: RecordedEvent): Receipt | undefined {
+  switch (event.type) {
+    case 'turn.queued':
+    case 'turn.ended':
+      return messageReceipt(findTurn(session, event.turnId)!);
+    case 'receipt.issued': {
+      const { operation, result } = event.payload as EnginePayloads['receipt.issued'];
+      return { seq: event.seq, operation, status: result ? 'succeeded' : 'accepted', result, error: null };
+    }
+    case 'receipt.settled': {
+      const {
+        receipt_seq: seq,
+        operation,
+        result,
+        error,
+      } = event.payload as EnginePayloads['receipt.settled'];
+      return { seq, operation, status: error ? 'failed' : 'succeeded', result, error };
+    }
+    default:
+      return undefined;
+  }
+}
+
+export const receiptEvolvers: Evolvers<'receipt.issued' | 'receipt.settled'> = {
+  'receipt.issued': ({ pendingReceipts }, { operation, result }, { seq }) =>
+    result ? {} : { pendingReceipts: [...pendingReceipts, { seq, operation } as PendingReceipt] },
+  'receipt.settled': ({ pendingReceipts }, { receipt_seq }) => ({
+    pendingReceipts: pendingReceipts.filter(({ seq }) => seq !== receipt_seq),
+  }),
+};

@@ -1,13 +1,32 @@
 import type { RecordedEvent } from '../event.js';
 import type { Usd } from '../money.js';
-import type { EndedTurnStatus, EnginePayloads, PricedTokens, SessionKind, SessionLimits } from './events.js';
+import type {
+  EndedTurnStatus,
+  EnginePayloads,
+  PricedTokens,
+  RequestKind,
+  SessionKind,
+  SessionLimits,
+  StartFailure,
+} from './events.js';
 
 /** Where a session is in its life. Both HTTP views derive their states from it. */
-export type Phase = 'created' | 'active' | 'recovery_required' | 'closing' | 'closed' | 'closed_abnormally';
+export type Phase =
+  | 'created'
+  | 'active'
+  | 'pausing'
+  | 'paused'
+  | 'resuming'
+  | 'stopping'
+  | 'stopped'
+  | 'recovery_required'
+  | 'closing'
+  | 'closed'
+  | 'closed_abnormally';
 
 export interface Turn {
   readonly id: string;
-  readonly status: 'queued' | 'running' | EndedTurnStatus;
+  readonly status: 'queued' | 'running' | 'needs_input' | EndedTurnStatus;
   /** The seq of `turn.queued`. The text stays in the log, which keeps state small. */
   readonly messageSeq: number;
   readonly messageBytes: number;
@@ -25,6 +44,20 @@ export interface Lease {
   readonly holder: string;
   readonly workerId: string;
   readonly lastBatch: number;
+}
+
+export interface OpenRequest {
+  readonly id: string;
+  readonly kind: RequestKind;
+  /** The seq of `request.opened`, which has the texts. */
+  readonly seq: number;
+  readonly expiresAt: string;
+  readonly questions: readonly { id: string; optionIds: readonly string[]; isMultiSelect: boolean }[];
+}
+
+export interface PendingReceipt {
+  readonly seq: number;
+  readonly operation: 'pause' | 'resume' | 'terminate' | 'close' | 'interrupt';
 }
 
 export interface Usage {
@@ -49,21 +82,46 @@ export interface Session {
   readonly limits: SessionLimits;
   readonly createdAt: string;
   readonly updatedAt: string;
+  /** The last event that was not a worker coming or going. */
+  readonly activeAt: string;
   readonly closedAt: string | null;
   readonly terminationReason: string | null;
   readonly lastSeq: number;
   readonly revision: number;
   readonly phase: Phase;
+  readonly phaseSince: string;
+  readonly isDrainBlocked: boolean;
+  readonly pendingReceipts: readonly PendingReceipt[];
   readonly recovery: EnginePayloads['recovery.required'] | null;
+  readonly unknownTurn: Turn | null;
+  readonly failedStarts: (StartFailure & { readonly count: number; readonly retryAt: number | null }) | null;
+  readonly hasContextGap: boolean;
   readonly turnCount: number;
   readonly queuedTurns: readonly Turn[];
   readonly runningTurn: Turn | null;
   readonly lastEndedTurn: Turn | null;
+  readonly lastRunEndedAt: string | null;
+  /** The running turn has been told to stop. */
+  readonly stop: (EnginePayloads['turn.interrupt_requested'] & { readonly at: string }) | null;
+  /** The running turn's time in `needs_input`: since when, and how long before that. */
+  readonly waitingSince: string | null;
+  readonly waitedMilliseconds: number;
+  readonly requestCount: number;
+  readonly openRequests: readonly OpenRequest[];
+  /** The last few, so that a worker finds its answer and a late answer is told why it is late. */
+  readonly resolvedRequests: readonly {
+    readonly id: string;
+    readonly seq: number;
+    readonly expired: boolean;
+  }[];
   readonly openToolCalls: readonly string[];
   readonly executionActivated: boolean;
   readonly lease: Lease | null;
   readonly lastEpoch: number;
-  readonly checkpointRevision: number | null;
+  /** The last lease that its worker gave up, so that a release sent twice is not taken for a lost lease. */
+  readonly releasedEpoch: number;
+  readonly checkpoint: { readonly revision: number; readonly seq: number } | null;
+  readonly checkpointCount: number;
   readonly usage: Usage;
   readonly transcriptBytes: number;
 }
@@ -88,10 +146,27 @@ export function openTurnCount({ queuedTurns, runningTurn }: Session): number {
   return queuedTurns.length + (runningTurn ? 1 : 0);
 }
 
+/** A new phase, with none of the troubles of the one before. */
+export function enter(phase: Phase, { createdAt }: RecordedEvent): Partial<Session> {
+  return {
+    phase,
+    phaseSince: createdAt,
+    isDrainBlocked: false,
+    recovery: null,
+    unknownTurn: null,
+    failedStarts: null,
+  };
+}
+
+export function hasTurn({ turnCount }: Session, turnId: string): boolean {
+  return /^[1-9]\d*$/.test(turnId) && Number(turnId) <= turnCount;
+}
+
+export function findOpenTurn({ runningTurn, queuedTurns }: Session, turnId: string | null): Turn | undefined {
+  return runningTurn?.id === turnId ? runningTurn : queuedTurns.find((turn) => turn.id === turnId);
+}
+
 /** Finds an open turn, or the one that ended last. */
 export function findTurn(session: Session, turnId: string | null): Turn | undefined {
-  const { runningTurn, lastEndedTurn, queuedTurns } = session;
-  if (runningTurn?.id === turnId) return runningTurn;
-  if (lastEndedTurn?.id === turnId) return lastEndedTurn;
-  return queuedTurns.find((turn) => turn.id === turnId);
+  return session.lastEndedTurn?.id === turnId ? session.lastEndedTurn : findOpenTurn(session, turnId);
 }

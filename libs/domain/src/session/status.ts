@@ -34,6 +34,8 @@ export const ATTENTION_CODES = [
 export interface Attention {
   readonly code: (typeof ATTENTION_CODES)[number];
   readonly reason: string | null;
+  /** The turn whose outcome is unknown, which a recovery decision must name. */
+  readonly turn_id?: string;
 }
 
 const TRANSCRIPT_WARNING_SHARE = 0.8;
@@ -45,9 +47,12 @@ export function admissionState({ phase }: { phase: Phase }): AdmissionState {
 
 /** The first that applies. */
 export function sessionStatus(session: Session): SessionStatus {
+  if (session.openRequests.length > 0) return 'needs_input';
   if (session.runningTurn) return 'running';
-  if (session.recovery) return 'failed';
+  // An unknown outcome is what a terminate asked for.
+  if (session.recovery && session.recovery.code !== 'OUTCOME_UNKNOWN') return 'failed';
   if (session.phase === 'closed_abnormally' && session.terminationReason !== 'killed') return 'failed';
+  if (session.phase === 'resuming') return 'queued';
   if (admissionState(session) !== 'active') return 'stopped';
   if (session.queuedTurns.length > 0) return 'queued';
   return session.lastEndedTurn?.status === 'interrupted' ? 'stopped' : 'idle';
@@ -58,9 +63,29 @@ export function attention(session: Session): Attention | null {
   if (session.phase === 'closed_abnormally')
     return { code: 'CLOSED_ABNORMALLY', reason: session.terminationReason };
   if (isClosed(session)) return null;
-  if (session.recovery) return session.recovery;
+  if (session.recovery) return { ...session.recovery, turn_id: session.unknownTurn?.id };
+  return failedStart(session) ?? blockedDrain(session) ?? longTranscript(session) ?? contextGap(session);
+}
 
-  const transcriptShare = session.transcriptBytes / session.limits.transcript_limit_bytes;
-  if (transcriptShare < TRANSCRIPT_WARNING_SHARE) return null;
-  return { code: 'TRANSCRIPT_LIMIT', reason: transcriptShare < 1 ? 'near_limit' : 'over_limit' };
+function failedStart({ failedStarts }: Session): Attention | null {
+  return failedStarts && { code: failedStarts.code, reason: failedStarts.reason };
+}
+
+function blockedDrain({ isDrainBlocked, phase, openRequests }: Session): Attention | null {
+  if (!isDrainBlocked) return null;
+  return {
+    code: phase === 'pausing' ? 'PAUSE_BLOCKED' : 'CLOSE_BLOCKED',
+    reason: openRequests.length > 0 ? 'pending_request' : 'long_turn',
+  };
+}
+
+function longTranscript({ transcriptBytes, limits }: Session): Attention | null {
+  const share = transcriptBytes / limits.transcript_limit_bytes;
+  return share < TRANSCRIPT_WARNING_SHARE
+    ? null
+    : { code: 'TRANSCRIPT_LIMIT', reason: share < 1 ? 'near_limit' : 'over_limit' };
+}
+
+function contextGap({ hasContextGap }: Session): Attention | null {
+  return hasContextGap ? { code: 'CONTEXT_GAP', reason: 'recovery_decision' } : null;
 }

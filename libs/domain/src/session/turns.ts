@@ -1,8 +1,10 @@
 import type { Decision, Draft } from '../event.js';
-import { Refusal, type RefusalCode } from '../refusal.js';
+import { Refusal } from '../refusal.js';
+import { refuseInState } from './admission.js';
 import { closeOpenToolCalls, refuseFullTranscript } from './content.js';
 import { type EndedTurnStatus, record } from './events.js';
-import { type Evolvers, findTurn, type Phase, type Session, type Turn } from './state.js';
+import { denied } from './requests.js';
+import { type Evolvers, findTurn, type Session, type Turn } from './state.js';
 import { countEndedTurn } from './usage.js';
 
 export interface SendMessage {
@@ -10,19 +12,10 @@ export interface SendMessage {
   readonly message: string;
 }
 
-const MESSAGE_REFUSALS: Partial<Record<Phase, [RefusalCode, string]>> = {
-  recovery_required: [
-    'RECOVERY_REQUIRED',
-    'The outcome of a turn is unknown, so the session takes no message.',
-  ],
-  closing: ['SESSION_CLOSING', 'The session is closing and takes no more messages.'],
-};
-
 export function sendMessage(session: Session, { message }: SendMessage): Decision {
-  const refused = MESSAGE_REFUSALS[session.phase];
-  if (refused) return new Refusal(...refused);
   const queued = record('turn.queued', { message }, String(session.turnCount + 1));
   return (
+    refuseInState(session, 'message') ??
     refuseFullTranscript(session) ??
     refuseFullQueue(session) ??
     (session.phase === 'created' ? [record('session.activated', {}), queued] : [queued])
@@ -47,6 +40,7 @@ export function endRunningTurn(session: Session, status: EndedTurnStatus, reason
   const turn = session.runningTurn;
   if (!turn) return [];
   return [
+    ...session.openRequests.map((request) => denied(request, turn.id, 'turn_ended')),
     ...closeOpenToolCalls(session, turn.id),
     record('turn.ended', { status, terminal_reason: reason }, turn.id),
   ];
@@ -82,6 +76,9 @@ export const turnEvolvers: Evolvers<'turn.queued' | 'turn.started' | 'turn.ended
   'turn.started': (session, _, { turnId, createdAt }) => ({
     queuedTurns: session.queuedTurns.filter(({ id }) => id !== turnId),
     runningTurn: { ...findTurn(session, turnId)!, status: 'running', startedAt: createdAt },
+    failedStarts: null,
+    waitedMilliseconds: 0,
+    resolvedRequests: session.resolvedRequests.filter(({ expired }) => expired),
   }),
 
   'turn.ended': (session, { status, terminal_reason }, { turnId, createdAt }) => {
@@ -93,8 +90,15 @@ export const turnEvolvers: Evolvers<'turn.queued' | 'turn.started' | 'turn.ended
     };
     const left =
       session.runningTurn?.id === turnId
-        ? { runningTurn: null, openToolCalls: [] }
+        ? {
+            runningTurn: null,
+            openToolCalls: [],
+            stop: null,
+            isDrainBlocked: false,
+            lastRunEndedAt: createdAt,
+          }
         : { queuedTurns: session.queuedTurns.filter(({ id }) => id !== turnId) };
-    return { ...left, lastEndedTurn: ended, usage: countEndedTurn(session.usage, ended) };
+    const hasContextGap = session.hasContextGap && status !== 'completed';
+    return { ...left, hasContextGap, lastEndedTurn: ended, usage: countEndedTurn(session.usage, ended) };
   },
 };

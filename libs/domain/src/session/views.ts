@@ -2,7 +2,7 @@
 import type { Usd } from '../money.js';
 import type { PricedTokens, SessionKind } from './events.js';
 import { type LifecycleStatus, lifecycleStatus } from './lifecycle.js';
-import { type Receipt, receiptId } from './receipts.js';
+import { interruptResult, lateInterruptReceiptId, type Receipt, receiptId } from './receipts.js';
 import { openTurnCount, type Session, type Turn } from './state.js';
 import {
   type AdmissionState,
@@ -52,8 +52,8 @@ export function runView(session: Session): RunView {
     attention: attention(session),
     next_seq: session.lastSeq + 1,
     queued_turn_count: session.queuedTurns.length,
-    pending_request_count: 0,
-    checkpoint_revision: session.checkpointRevision,
+    pending_request_count: session.openRequests.length,
+    checkpoint_revision: session.checkpoint?.revision ?? null,
     profile_id: session.profileId,
     agent_id: null,
     repository_id: session.repositoryId,
@@ -163,4 +163,15 @@ export type ReceiptView = Omit<Receipt, 'seq'> & { receipt_id: string };
 
 export function receiptView(sessionId: string, { seq, ...receipt }: Receipt): ReceiptView {
   return { receipt_id: receiptId(sessionId, seq), ...receipt };
+}
+
+export function lateInterruptReceiptView(sessionId: string, turnId: string, terminal: string): ReceiptView {
+  const result = interruptResult(turnId, terminal, true);
+  return {
+    receipt_id: lateInterruptReceiptId(sessionId, turnId),
+    operation: 'interrupt',
+    status: 'succeeded',
+    result,
+    error: null,
+  };
 }

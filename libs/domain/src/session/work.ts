@@ -1,12 +1,20 @@
 /** What a worker does with a session that it holds. Every command here can be sent twice. */
-import type { Decision } from '../event.js';
+import type { Decision, Draft } from '../event.js';
 import { invalidField, Refusal } from '../refusal.js';
 import { agentOutput, type Content } from './content.js';
+import { resumed } from './controls.js';
 import { record } from './events.js';
 import { type LeaseClaim, refuseLostLease } from './leases.js';
-import type { Evolvers, Session } from './state.js';
+import { interruptResult, succeed } from './receipts.js';
+import { type NewRequest, requestOpened } from './requests.js';
+import { type Evolvers, findOpenTurn, hasTurn, type Session } from './state.js';
 import { endRunningTurn, nextTurn } from './turns.js';
 import { type Price, type UsageReport, usageReported } from './usage.js';
+
+export interface ConfirmReady {
+  readonly type: 'confirmReady';
+  readonly lease: LeaseClaim;
+}
 
 export interface StartTurn {
   readonly type: 'startTurn';
@@ -14,13 +22,27 @@ export interface StartTurn {
   readonly turnId: string;
 }
 
-export interface AppendOutput {
-  readonly type: 'appendOutput';
+/** A write within a turn. They count from 1 within the lease, which is how one sent twice is stored once. */
+interface Numbered {
   readonly lease: LeaseClaim;
   readonly turnId: string;
-  /** Counts from 1 within the lease. */
   readonly batch: number;
+}
+
+export interface AppendOutput extends Numbered {
+  readonly type: 'appendOutput';
   readonly events: readonly Content[];
+}
+
+export interface ReportUsage extends Numbered {
+  readonly type: 'reportUsage';
+  readonly usage: UsageReport;
+  readonly price?: Price;
+}
+
+export interface OpenRequestCommand extends Numbered {
+  readonly type: 'openRequest';
+  readonly request: NewRequest;
 }
 
 export interface EndTurn {
@@ -31,65 +53,107 @@ export interface EndTurn {
   readonly reason: string | null;
   readonly usage?: UsageReport;
   readonly price?: Price;
+  /** Whatever the agent needs to go on elsewhere. The engine does not read it. */
+  readonly checkpointState?: string;
 }
+
+export type WorkerCommand =
+  ConfirmReady | StartTurn | AppendOutput | ReportUsage | OpenRequestCommand | EndTurn;
+
+export const ORDER_ACTIONS = ['run_turn', 'stop_turn', 'confirm_ready', 'idle', 'release', 'kill'] as const;
 
 /** What the holder of the lease should be doing. */
 export interface Order {
-  readonly action: 'run_turn' | 'idle' | 'release';
+  readonly action: (typeof ORDER_ACTIONS)[number];
   readonly turn_id: string | null;
+  /** Differs whenever there is something new to do, even if a pause and a resume left the action as it was. */
+  readonly tag: string;
 }
 
 export function orderFor(session: Session): Order {
-  const turn = session.runningTurn ?? nextTurn(session);
-  if (turn) return { action: 'run_turn', turn_id: turn.id };
-  return { action: session.phase === 'active' ? 'idle' : 'release', turn_id: null };
+  const turnId = (session.runningTurn ?? nextTurn(session))?.id ?? null;
+  const action = actionFor(session, turnId !== null);
+  return { action, turn_id: turnId, tag: [session.revision, action, turnId].join('.') };
+}
+
+function actionFor({ phase, stop }: Session, hasTurnToRun: boolean): Order['action'] {
+  if (phase === 'stopping') return 'kill';
+  if (hasTurnToRun) return stop ? 'stop_turn' : 'run_turn';
+  if (phase === 'resuming') return 'confirm_ready';
+  return phase === 'active' ? 'idle' : 'release';
+}
+
+export function work(session: Session, command: WorkerCommand, now: number): Decision {
+  const lost = refuseLostLease(session, command.lease);
+  if (lost) return lost;
+  switch (command.type) {
+    case 'confirmReady':
+      return session.phase === 'resuming' ? resumed(session) : [];
+    case 'startTurn':
+      // Starts nothing if the turn was cancelled, or the session paused, since the order was given.
+      return nextTurn(session)?.id === command.turnId
+        ? [record('turn.started', { epoch: command.lease.epoch }, command.turnId)]
+        : [];
+    case 'appendOutput':
+      return numbered(session, command, () => agentOutput(session, command.turnId, command.events));
+    case 'reportUsage':
+      return numbered(session, command, () => [
+        usageReported(session.runningTurn!, command.usage, command.price),
+      ]);
+    case 'openRequest':
+      return numbered(
+        session,
+        command,
+        () => refuseKilled(session) ?? requestOpened(session, command.turnId, command.request, now),
+      );
+    case 'endTurn':
+      return endTurn(session, command);
+  }
 }
 
 function notRunning(turnId: string): Refusal {
   return new Refusal('TURN_NOT_RUNNING', `Turn ${turnId} is not the running turn.`);
 }
 
-/** Starts nothing if the turn was cancelled since the worker was told to start it. */
-export function startTurn(session: Session, { lease, turnId }: StartTurn): Decision {
-  const isNext = nextTurn(session)?.id === turnId;
-  return (
-    refuseLostLease(session, lease) ??
-    (isNext ? [record('turn.started', { epoch: lease.epoch }, turnId)] : [])
-  );
+function refuseKilled({ phase }: Session): Refusal | undefined {
+  return phase === 'stopping'
+    ? new Refusal('SESSION_STOPPED', 'The session was terminated. Kill the run and release the lease.')
+    : undefined;
 }
 
-export function appendOutput(session: Session, { lease, turnId, batch, events }: AppendOutput): Decision {
-  const lost = refuseLostLease(session, lease);
-  if (lost) return lost;
+function numbered(session: Session, { turnId, batch }: Numbered, write: () => Draft[] | Refusal): Decision {
   const expectedBatch = session.lease!.lastBatch + 1;
   if (batch < expectedBatch) return [];
   if (batch > expectedBatch) return invalidField('batch', `must be ${expectedBatch}, the next in order.`);
   if (session.runningTurn?.id !== turnId) return notRunning(turnId);
 
-  const drafts = agentOutput(session, turnId, events);
+  const drafts = write();
   if (drafts instanceof Refusal) return drafts;
   return drafts.map((draft, index) => (index === drafts.length - 1 ? { ...draft, batch } : draft));
 }
 
-export function endTurn(
-  session: Session,
-  { lease, turnId, status, reason, usage, price }: EndTurn,
-): Decision {
-  const lost = refuseLostLease(session, lease);
-  if (lost) return lost;
+function endTurn(session: Session, command: EndTurn): Decision {
+  const { turnId, usage, price, checkpointState = null } = command;
   const turn = session.runningTurn;
-  if (turn?.id !== turnId) return hasEnded(session, turnId) ? [] : notRunning(turnId);
-  return [
-    ...(usage ? [usageReported(turn, usage, price)] : []),
-    record('checkpoint.committed', { revision: (session.checkpointRevision ?? -1) + 1 }, turnId),
-    ...endRunningTurn(session, status, reason),
-  ];
-}
+  if (turn?.id !== turnId)
+    return hasTurn(session, turnId) && !findOpenTurn(session, turnId) ? [] : notRunning(turnId);
 
-function hasEnded({ turnCount, queuedTurns }: Session, turnId: string): boolean {
-  return Number(turnId) <= turnCount && !queuedTurns.some(({ id }) => id === turnId);
+  // A turn that was told to stop did not end normally, whatever its agent says.
+  const stopReason = session.stop?.reason;
+  const status = stopReason ? (stopReason === 'turn_timeout' ? 'failed' : 'interrupted') : command.status;
+  return (
+    refuseKilled(session) ?? [
+      ...(usage ? [usageReported(turn, usage, price)] : []),
+      record('checkpoint.committed', { revision: session.checkpointCount, state: checkpointState }, turnId),
+      ...succeed(session, 'interrupt', interruptResult(turnId, status, false)),
+      ...endRunningTurn(session, status, stopReason ?? command.reason),
+    ]
+  );
 }
 
 export const checkpointEvolvers: Evolvers<'checkpoint.committed'> = {
-  'checkpoint.committed': (_, { revision }) => ({ checkpointRevision: revision }),
+  'checkpoint.committed': (_, { revision }, { seq }) => ({
+    checkpoint: { revision, seq },
+    checkpointCount: revision + 1,
+  }),
 };

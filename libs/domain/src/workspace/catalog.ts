@@ -7,6 +7,8 @@ export const DEFAULT_PROFILE_ID = 'fake';
 export const DEFAULT_LIMITS: SessionLimits = {
   queued_input_limit: 100,
   max_turn_seconds: 3600,
+  request_timeout_seconds: 1800,
+  idle_timeout_seconds: null,
   cost_limit_usd: '25',
   token_limit: null,
   transcript_limit_bytes: 512 * 1024 * 1024,

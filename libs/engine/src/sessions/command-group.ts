@@ -63,7 +63,7 @@ export class CommandGroup {
     if (earlier)
       return earlier.request === idempotency.request ? { repeats: earlier } : idempotencyConflict();
 
-    const decision = decide(this.session, command);
+    const decision = decide(this.session, command, Date.now());
     if (decision instanceof Refusal) return decision;
     const events = seal(ref.sessionId, this.end, decision, caller, idempotency);
     const bytes = events.reduce((sum, event) => sum + event.storedBytes, 0);

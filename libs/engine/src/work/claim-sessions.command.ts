@@ -12,8 +12,14 @@ export interface ClaimRequest {
   readonly signal: AbortSignal;
 }
 
+export interface ClaimResult {
+  readonly sessions: readonly Session[];
+  /** For a claim with no room: how many sessions wait. */
+  readonly waiting: number;
+}
+
 /** Leases the sessions that have waited longest, and gives them with their new leases. It starts no turn. */
-export class ClaimSessionsCommand extends Command<Session[]> {
+export class ClaimSessionsCommand extends Command<ClaimResult> {
   constructor(
     readonly claim: ClaimRequest,
     readonly caller: Caller,
@@ -24,6 +30,7 @@ export class ClaimSessionsCommand extends Command<Session[]> {
 
 /** An offer is only a shortcut. Looking again this often finds what no offer brought. */
 const LOOK_AGAIN_MS = 1000;
+const MAX_COUNTED = 1000;
 
 @CommandHandler(ClaimSessionsCommand)
 export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsCommand> {
@@ -33,21 +40,22 @@ export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsComman
     private readonly writer: SessionWriter,
   ) {}
 
-  async execute({ claim, caller }: ClaimSessionsCommand): Promise<Session[]> {
+  async execute({ claim, caller }: ClaimSessionsCommand): Promise<ClaimResult> {
     const deadline = performance.now() + claim.waitSeconds * 1000;
     do {
       const candidates = await this.candidates(claim, Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
+      if (claim.max === 0 && candidates.length > 0) return { sessions: [], waiting: candidates.length };
       const claimed = claim.signal.aborted ? [] : await this.lease(candidates, claim.workerId, caller);
-      if (claimed.length > 0) return claimed;
+      if (claimed.length > 0) return { sessions: claimed, waiting: 0 };
     } while (!claim.signal.aborted && performance.now() < deadline);
-    return [];
+    return { sessions: [], waiting: 0 };
   }
 
   private async candidates({ profiles, max, signal }: ClaimRequest, patienceMs: number): Promise<string[]> {
     let settle!: (sessionIds: string[]) => void;
     const offered = new Promise<string[]>((resolve) => (settle = resolve));
     const giveUp = (): void => settle([]);
-    const waiting: WaitingClaim = { profiles, offer: settle };
+    const waiting: WaitingClaim = { profiles, hasRoom: max > 0, offer: settle };
     const timer = setTimeout(giveUp, Math.max(0, patienceMs));
     signal.addEventListener('abort', giveUp);
     // Waiting starts before the look, so a session that arrives during it is not missed.
@@ -57,7 +65,7 @@ export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsComman
       const rows = await db.session.findMany({
         where: { claimableSince: { gte: 0 }, profileId: { in: [...profiles] } },
         orderBy: { claimableSince: 'asc' },
-        take: max,
+        take: max || MAX_COUNTED,
         select: { id: true },
       });
       return rows.length > 0 ? rows.map(({ id }) => id) : await offered;

@@ -1,14 +1,14 @@
-import { isDeepStrictEqual } from 'node:util';
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { type LeaseClaim, type Order, orderFor, refuseLostLease, type Session } from '@turnlog/domain';
+import { type LeaseClaim, type Order, orderFor, type Session } from '@turnlog/domain';
 import { LiveTails } from '../tails/live-tails.js';
+import { type Poll, waitUnderLease } from './wait-under-lease.js';
 
 /** Waits until the holder of a lease should do something other than it knows, or has lost the lease. */
 export class NextOrderQuery extends Query<Order> {
   constructor(
     readonly sessionId: string,
     readonly lease: LeaseClaim,
-    readonly poll: { known?: Order; waitSeconds: number; signal: AbortSignal },
+    readonly poll: Poll & { known?: string },
   ) {
     super();
   }
@@ -19,11 +19,7 @@ export class NextOrderHandler implements IQueryHandler<NextOrderQuery> {
   constructor(private readonly tails: LiveTails) {}
 
   async execute({ sessionId, lease, poll }: NextOrderQuery): Promise<Order> {
-    const hasNews = (session: Session): boolean =>
-      session.lease?.epoch !== lease.epoch || !isDeepStrictEqual(orderFor(session), poll.known);
-    const session = await this.tails.waitFor({ sessionId }, hasNews, poll.waitSeconds, poll.signal);
-    const lost = refuseLostLease(session, lease);
-    if (lost) throw lost;
-    return orderFor(session);
+    const isNews = (session: Session): boolean => orderFor(session).tag !== poll.known;
+    return orderFor(await waitUnderLease(this.tails, sessionId, lease, isNews, poll));
   }
 }

@@ -7,6 +7,8 @@ const LOOK_AGAIN_MS = 100;
 /** A worker's open long poll. */
 export interface WaitingClaim {
   readonly profiles: readonly string[];
+  /** A full worker waits only to hear that it should make room. */
+  readonly hasRoom: boolean;
   /** With no session, the claim looks in the read models again. */
   offer(sessionIds: string[]): void;
 }
@@ -38,11 +40,10 @@ export class WaitingClaims {
 
   /** One offer for each claim, so that sessions spread over the workers. The rest wait in the read models. */
   offer({ id, profileId }: Session): void {
-    for (const claim of this.claims) {
-      if (!claim.profiles.includes(profileId)) continue;
-      this.remove(claim);
-      claim.offer([id]);
-      return;
-    }
+    const fitting = [...this.claims].filter(({ profiles }) => profiles.includes(profileId));
+    const claim = fitting.find(({ hasRoom }) => hasRoom) ?? fitting[0];
+    if (!claim) return;
+    this.remove(claim);
+    claim.offer([id]);
   }
 }

@@ -2,7 +2,7 @@ import {
   evolveAll,
   findTurn,
   isEngineEventType,
-  messageReceipt,
+  receiptChangedBy,
   type Receipt,
   type Session,
   type Turn,
@@ -53,10 +53,11 @@ export class SessionFold {
   private noteChanges(session: Session, event: StoredEvent): void {
     const keyed = keyedRequestOf(event);
     if (keyed) this.keys.set(keyed.key, keyed);
-    const turn = event.turnId !== null && isEngineEventType(event.type) && findTurn(session, event.turnId);
-    if (turn) {
-      this.turns.set(Number(turn.id), turn);
-      this.receipts.set(turn.messageSeq, messageReceipt(turn));
-    }
+    if (!isEngineEventType(event.type)) return;
+
+    const turn = findTurn(session, event.turnId);
+    if (turn) this.turns.set(Number(turn.id), turn);
+    const receipt = receiptChangedBy(session, event);
+    if (receipt) this.receipts.set(receipt.seq, receipt);
   }
 }

@@ -1,4 +1,11 @@
-import { claimableSince, isCostComplete, runView, type Session, toPicodollars } from '@turnlog/domain';
+import {
+  claimableSince,
+  isCostComplete,
+  nextDeadline,
+  runView,
+  type Session,
+  toPicodollars,
+} from '@turnlog/domain';
 import type { Prisma } from '../generated/sqlite/client.js';
 import type { Row } from '../generations/changes.js';
 import type { SessionFold } from './session-fold.js';
@@ -24,10 +31,11 @@ function table<Name extends Prisma.ModelName>(
 
 const PICODOLLARS_PER_MICRODOLLAR = 1_000_000n;
 
+const timeColumn = (time: number | null): bigint | null => (time === null ? null : BigInt(time));
+
 export const TABLES: readonly Table[] = [
   table('Session', ['id'], (session, { hash }) => {
     const view = runView(session);
-    const waitingSince = claimableSince(session);
     return [
       {
         id: session.id,
@@ -40,7 +48,8 @@ export const TABLES: readonly Table[] = [
         revision: session.revision,
         nextSeq: view.next_seq,
         titleKey: titleKey(session.title ?? ''),
-        claimableSince: waitingSince === null ? null : BigInt(Date.parse(waitingSince)),
+        claimableSince: timeColumn(claimableSince(session)),
+        deadline: timeColumn(nextDeadline(session)),
         leaseEpoch: session.lease?.epoch ?? null,
         hash,
         state: JSON.stringify(session),
