@@ -1,5 +1,15 @@
 import { DEFAULT_LIMITS } from '../src/index.js';
-import type { Content, Create, LifecycleStatus, SessionCommand, SessionLimits } from '../src/index.js';
+import type {
+  Content,
+  Control,
+  Create,
+  LifecycleStatus,
+  NewRequest,
+  RecoveryDecision,
+  SessionCommand,
+  SessionLimits,
+  StartFailure,
+} from '../src/index.js';
 import type { EndTurn } from '../src/session/work.js';
 
 export const HOLDER = 'key:worker';
@@ -83,3 +93,57 @@ export const running = (settings: Settings = {}) => [
   claim(),
   start('1'),
 ];
+
+export const control = (name: Control, expectedRevision: number): SessionCommand => ({
+  type: 'control',
+  control: name,
+  expectedRevision,
+  reason: null,
+});
+export const pause = (revision = 0) => control('pause', revision);
+export const resume = (revision = 1) => control('resume', revision);
+export const terminate = (revision = 0) => control('terminate', revision);
+export const close = (revision = 0) => control('close', revision);
+
+export const interrupt = (turnId = '1'): SessionCommand => ({ type: 'interrupt', turnId });
+export const cancel = (turnId: string): SessionCommand => ({ type: 'cancelTurn', turnId });
+export const tick = (mayLoseWorker = true): SessionCommand => ({ type: 'tick', mayLoseWorker });
+export const ready = (lease = leaseOf(2)): SessionCommand => ({ type: 'confirmReady', lease });
+
+export const failStart = (epoch: number, code: StartFailure['code'] = 'STARTUP_FAILED'): SessionCommand => ({
+  type: 'release',
+  lease: leaseOf(epoch),
+  failure: { code, reason: 'no disk' },
+});
+
+export const recover = (
+  decision: RecoveryDecision,
+  expectedRevision = 0,
+  turnId: string | null = '1',
+): SessionCommand => ({
+  type: 'decideRecovery',
+  decision,
+  expectedRevision,
+  reason: 'checked',
+  turnId,
+  evidenceRef: decision === 'confirm_completed' ? 'commit abc' : null,
+});
+
+export const PERMISSION: NewRequest = { kind: 'permission', tool: 'Bash', inputJson: '{"command":"ls"}' };
+
+export const ask = (
+  request = PERMISSION,
+  { turnId = '1', batch = 1, lease = leaseOf(1) } = {},
+): SessionCommand => ({
+  type: 'openRequest',
+  lease,
+  turnId,
+  batch,
+  request,
+});
+
+export const permit = (requestId = '1', action: 'allow' | 'deny' = 'allow'): SessionCommand => ({
+  type: 'answer',
+  requestId,
+  reply: { kind: 'permission', action, reason: null },
+});

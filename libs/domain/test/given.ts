@@ -1,9 +1,11 @@
-import { decide, evolve, Refusal } from '../src/index.js';
-import type { Draft, RecordedEvent, RefusalCode, Session, SessionCommand } from '../src/index.js';
+import { decide, evolve, receiptChangedBy, Refusal } from '../src/index.js';
+import type { Draft, Receipt, RecordedEvent, RefusalCode, Session, SessionCommand } from '../src/index.js';
 import { HOLDER } from './commands.js';
 
-/** Gives a draft what the log would. Each event comes one second after the one before. */
-export function recorded(draft: Draft, seq: number): RecordedEvent {
+export const timeOf = (seq: number) => new Date(Date.UTC(2027, 0, 1, 0, 0, seq)).toISOString();
+
+/** Gives a draft what the log would. Each event comes one second after the one before, plus any time waited. */
+export function recorded(draft: Draft, seq: number, waitedSeconds = 0): RecordedEvent {
   return {
     sessionId: 'S',
     seq,
@@ -11,32 +13,54 @@ export function recorded(draft: Draft, seq: number): RecordedEvent {
     v: 1,
     by: HOLDER,
     turnId: draft.turnId ?? null,
-    createdAt: timeOf(seq),
+    createdAt: timeOf(seq + waitedSeconds),
     batch: draft.batch,
     payloadBytes: Buffer.byteLength(draft.payloadJson),
     payload: JSON.parse(draft.payloadJson),
   };
 }
 
-export const timeOf = (seq: number) => new Date(Date.UTC(2027, 0, 1, 0, 0, seq)).toISOString();
+/** In a history, lets time pass. No timer fires without a tick. */
+export const wait = (seconds: number) => ({ type: 'wait', seconds }) as const;
 
-export function fold(session: Session | null, drafts: readonly Draft[]) {
-  return drafts.reduce((state, draft) => evolve(state, recorded(draft, (state?.lastSeq ?? 0) + 1)), session);
-}
+export type Step = SessionCommand | ReturnType<typeof wait>;
 
 /** A history is told in commands, so that a test can only start from a state that the rules can reach. */
-export function given(...history: (SessionCommand | SessionCommand[])[]) {
+export function given(...history: (Step | Step[])[]) {
   let session: Session | null = null;
-  for (const command of history.flat()) {
-    const decision = decide(session, command);
+  let waited = 0;
+  const events: RecordedEvent[] = [];
+  const receipts = new Map<number, Receipt>();
+  const now = () => Date.parse(timeOf(events.length + 1 + waited));
+
+  for (const step of history.flat()) {
+    if (step.type === 'wait') {
+      waited += step.seconds;
+      continue;
+    }
+    const decision = decide(session, step, now());
     if (decision instanceof Refusal) throw decision;
-    session = fold(session, decision);
+    for (const draft of decision) {
+      const event = recorded(draft, events.length + 1, waited);
+      events.push(event);
+      session = evolve(session, event);
+      const receipt = receiptChangedBy(session, event);
+      if (receipt) receipts.set(receipt.seq, receipt);
+    }
   }
-  return { session: session!, when: (command: SessionCommand) => outcomeOf(session, command) };
+  return {
+    session: session!,
+    when: (command: SessionCommand, at = now()) => outcomeOf(session, command, at, waited),
+    /** The receipts of one operation as they stand, oldest first. */
+    receipts: (operation: string) => [...receipts.values()].filter((each) => each.operation === operation),
+    /** The time, in milliseconds, so many seconds after the last event of this type. */
+    after: (type: string, seconds: number) =>
+      Date.parse(events.findLast((event) => event.type === type)!.createdAt) + seconds * 1000,
+  };
 }
 
-function outcomeOf(session: Session | null, command: SessionCommand) {
-  const decision = decide(session, command);
+function outcomeOf(session: Session | null, command: SessionCommand, now: number, waited: number) {
+  const decision = decide(session, command, now);
   return {
     decision,
 
@@ -46,7 +70,10 @@ function outcomeOf(session: Session | null, command: SessionCommand) {
       expect(decision.map((draft) => ({ ...draft, payload: JSON.parse(draft.payloadJson) }))).toMatchObject(
         expected.map((event) => (typeof event === 'string' ? { type: event } : event)),
       );
-      return fold(session, decision)!;
+      return decision.reduce(
+        (state, draft) => evolve(state, recorded(draft, (state?.lastSeq ?? 0) + 1, waited)),
+        session,
+      )!;
     },
 
     thenNothing() {

@@ -58,7 +58,7 @@ function writer(id) {
     const position = await log.append(chunkOf(sessionStream(id), events));
     for (const { projector } of opened) projector.notice(position);
   };
-  const send = (command) => append(decide(session, command));
+  const send = (command) => append(decide(session, command, Date.now()));
   const lease = { epoch: 1, holder: 'me' };
   const usage = { model: 'fake', input_tokens: 1, output_tokens: 1, cached_tokens: 1 };
   return {

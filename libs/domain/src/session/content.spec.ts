@@ -104,12 +104,7 @@ describe("an agent's output", () => {
     const calls = output([note, toolUse('a'), toolUse('b')]);
     given(running())
       .when(calls)
-      .thenRecorded(
-        'note',
-        { type: 'execution.activated', actor: { kind: 'system' } },
-        'tool_use',
-        'tool_use',
-      );
+      .thenRecorded('note', { type: 'execution.activated', byEngine: true }, 'tool_use', 'tool_use');
     given(running(), calls)
       .when(output([toolUse('c')], { batch: 2 }))
       .thenRecorded('tool_use');
@@ -128,7 +123,7 @@ describe("a turn's ending", () => {
         {
           type: 'tool_result',
           turnId: '1',
-          actor: { kind: 'system' },
+          byEngine: true,
           payload: { tool_use_id: 'b', is_error: true },
         },
         'turn.ended',

@@ -4,16 +4,22 @@ import {
   create,
   end,
   expire,
+  failStart,
   leaseOf,
   moveTo,
   output,
+  pause,
   release,
   running,
   send,
   start,
+  tick,
 } from '../../test/commands.js';
-import { given, timeOf } from '../../test/given.js';
+import { given, timeOf, wait } from '../../test/given.js';
+import { betweenTurns, cannotRestore, cannotStart, failedStarts, inState } from '../../test/histories.js';
+import { viewAfter } from '../../test/outcomes.js';
 import { claimableSince } from './leases.js';
+import { nextDeadline } from './timers.js';
 import { lifecycleView, runView } from './views.js';
 
 describe('a claim', () => {
@@ -30,7 +36,7 @@ describe('a claim', () => {
   });
 
   it('is due since the oldest waiting message', () =>
-    expect(claimableSince(given(create(), send(), send()).session)).toBe(timeOf(3)));
+    expect(claimableSince(given(create(), send(), send()).session)).toBe(Date.parse(timeOf(3))));
 });
 
 describe('a lease', () => {
@@ -45,7 +51,7 @@ describe('a lease', () => {
       (command) => given(reclaimed).when(command).thenRefused('LEASE_LOST'),
     );
 
-    it('is not released', () => given(reclaimed).when(release(lease)).thenNothing());
+    it('is not released', () => given(reclaimed).when(release(lease)).thenRefused('LEASE_LOST'));
   });
 
   it('does not expire for an earlier epoch', () => given(reclaimed).when(expire(1)).thenNothing());
@@ -90,4 +96,68 @@ describe('a lost worker', () => {
       .thenRecorded('lease.expired', 'turn.ended', 'session.closed_abnormally');
     expect(session).toMatchObject({ terminationReason: 'heartbeat_timeout', revision: 1 });
   });
+});
+
+describe('a release', () => {
+  it('can be sent twice, and leaves the next lease alone', () => {
+    given(betweenTurns, release()).when(release()).thenNothing();
+    given(betweenTurns, release(), send(), claim()).when(release()).thenNothing();
+  });
+
+  it('does not make a lost lease good', () =>
+    given(betweenTurns, expire()).when(release()).thenRefused('LEASE_LOST'));
+
+  it('puts a session that has just had a turn behind those that waited meanwhile', () => {
+    const { session, after } = given(running(), send(), wait(100), end('1'), release());
+    expect(claimableSince(session)).toBe(after('turn.ended', 0));
+  });
+
+  it('while resuming leaves the checkpoint to another worker', () =>
+    void given(inState.resuming, claim(), release(leaseOf(2)))
+      .when(claim())
+      .thenRecorded({ payload: { epoch: 3 } }));
+});
+
+describe('a failed start', () => {
+  const failed = (count: number) => [create(), send(), ...failedStarts(count)];
+
+  it('asks for attention, keeps the turn queued, and counts once when sent twice', () => {
+    expect(viewAfter(failed(1))).toMatchObject({
+      status: 'queued',
+      admission_state: 'active',
+      attention: { code: 'STARTUP_FAILED', reason: 'no disk' },
+    });
+    given(failed(1)).when(failStart(1)).thenNothing();
+  });
+
+  it('is tried again after a wait that grows', () => {
+    const [first, second] = [given(failed(1)), given(failed(2))].map(({ session, when, after }) => {
+      when(claim()).thenNothing();
+      return nextDeadline(session)! - after('lease.failed', 0);
+    });
+    expect([first, second]).toEqual([1000, 4000]);
+    given(failed(2), wait(4), tick()).when(claim()).thenRecorded('lease.acquired');
+  });
+
+  it.each([
+    ['STARTUP_FAILED', cannotStart],
+    ['RESTORE_FAILED', cannotRestore],
+  ])('needs a person the third time: %s', (code, history) => {
+    expect(viewAfter(history)).toMatchObject({
+      status: 'failed',
+      admission_state: 'recovery_required',
+      attention: { code },
+    });
+    expect(nextDeadline(given(history).session)).toBeNull();
+    given(history).when(claim()).thenNothing();
+  });
+
+  it('is forgotten once a turn starts', () =>
+    expect(viewAfter(failed(2), wait(4), tick(), claim(), start('1', leaseOf(3))).attention).toBeNull());
+
+  it('does not hold up a pause', () =>
+    expect(viewAfter(create(), send(), claim(), pause(), failStart(1))).toMatchObject({
+      admission_state: 'paused',
+      attention: null,
+    }));
 });

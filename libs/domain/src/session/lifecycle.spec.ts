@@ -5,12 +5,15 @@ import {
   end,
   expire,
   moveTo,
+  release,
   rename,
   running,
   send,
   start,
 } from '../../test/commands.js';
 import { given, timeOf } from '../../test/given.js';
+import { inState } from '../../test/histories.js';
+import { ended, succeeded, viewAfter } from '../../test/outcomes.js';
 import { LIFECYCLE_STATUSES } from './lifecycle.js';
 import { lifecycleView, runView } from './views.js';
 import { orderFor } from './work.js';
@@ -35,8 +38,6 @@ const ALLOWED = [
 const FORBIDDEN = LIFECYCLE_STATUSES.flatMap((from) =>
   LIFECYCLE_STATUSES.map((to) => [from, to] as const),
 ).filter(([from, to]) => !ALLOWED.some((allowed) => allowed[0] === from && allowed[1] === to));
-
-const ended = (turnId: string, status: string) => ({ type: 'turn.ended', turnId, payload: { status } });
 
 describe('a transition', () => {
   it.each(ALLOWED)('goes from %s to %s, at revision %i', (from, to, revision) => {
@@ -83,7 +84,11 @@ describe('closing', () => {
 
   it('starts no cancelled turn, and sends the worker away', () => {
     given(closing, end('1')).when(start('2')).thenNothing();
-    expect(orderFor(given(closing, end('1')).session)).toEqual({ action: 'release', turn_id: null });
+    expect(orderFor(given(closing, end('1')).session)).toEqual({
+      action: 'release',
+      turn_id: null,
+      tag: expect.any(String),
+    });
   });
 
   it('by a person has no termination reason', () =>
@@ -115,4 +120,33 @@ describe.each(['closed', 'closed_abnormally'] as const)('a session that is %s', 
   it.each([send(), rename('late'), append([content('note')])])('refuses $type', (command) =>
     given(historyOf[status]).when(command).thenRefused('SESSION_CLOSED'),
   );
+});
+
+describe('a transition of a session under a control', () => {
+  it.each(['pausing', 'paused', 'resuming', 'stopped', 'recovery_required'])(
+    'goes from %s to closing, and stays there',
+    (state) => {
+      const { session } = given(inState[state]);
+      expect(lifecycleView(session).status).toBe('active');
+      expect(viewAfter(inState[state], moveTo('closing'))).toMatchObject({
+        admission_state: 'closing',
+        revision: session.revision + 1,
+      });
+      given(inState[state]).when(moveTo('active')).thenRefused('INVALID_TRANSITION');
+    },
+  );
+
+  it('stays closing after the worker has gone', () =>
+    expect(viewAfter(inState.pausing, moveTo('closing'), end('1'), release()).admission_state).toBe(
+      'closing',
+    ));
+
+  it('does not overtake a terminate', () =>
+    given(inState.stopping).when(moveTo('closing')).thenRefused('INVALID_TRANSITION'));
+
+  it('finishes a close that only waits for the worker to go', () => {
+    const { session, receipts } = given(inState.closing, end('1'), moveTo('closed'));
+    expect(session).toMatchObject({ phase: 'closed', revision: 2, lease: null });
+    expect(receipts('close')).toMatchObject([succeeded({ admission_state: 'closed' })]);
+  });
 });

@@ -35,10 +35,15 @@ describe('a turn', () => {
   });
 
   it('is handed to the worker when the one before has ended', () => {
-    expect(orderFor(given(running(), send()).session)).toEqual({ action: 'run_turn', turn_id: '1' });
+    expect(orderFor(given(running(), send()).session)).toEqual({
+      action: 'run_turn',
+      turn_id: '1',
+      tag: expect.any(String),
+    });
     expect(orderFor(given(running(), send(), end('1')).session)).toEqual({
       action: 'run_turn',
       turn_id: '2',
+      tag: expect.any(String),
     });
   });
 
