@@ -6,6 +6,7 @@ import { replayCommand } from './replay.js';
 import { sendCommand } from './send.js';
 import { serveCommand } from './serve.js';
 import { sessionsCommand } from './sessions.js';
+import { workerCommand } from './worker.js';
 
 const FAILURE = 1;
 const WRONG_USAGE = 2;
@@ -16,7 +17,7 @@ const { version, description } = createRequire(import.meta.url)('turnlog/package
 };
 
 const program = new Command('turnlog').description(description).version(version).exitOverride();
-for (const command of [serveCommand, sendCommand, sessionsCommand, replayCommand]) {
+for (const command of [serveCommand, workerCommand, sendCommand, sessionsCommand, replayCommand]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
 

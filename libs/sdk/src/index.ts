@@ -4,4 +4,5 @@ export type { AppendedBatch, AppendOptions, NewEvent, ReadOptions } from './even
 export type { CallOptions, ClientOptions, ListOptions, WriteOptions } from './transport.js';
 export { followTurn, waitForTurn } from './wait-for-turn.js';
 export type * from './wire.js';
+export { workerClient } from './worker-client.js';
 export type * from './worker-protocol.js';

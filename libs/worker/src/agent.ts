@@ -1,6 +1,29 @@
-import type { UsageReport } from '@turnlog/sdk';
+import type { Checkpoint, Question, Resolution, SessionKind, UsageReport } from '@turnlog/sdk';
 
-/** One turn, as its agent sees it. */
+/** A session, for as long as this worker holds it. */
+export interface AgentSession {
+  readonly sessionId: string;
+  readonly profileId: string;
+  readonly kind: SessionKind;
+  /** What to restore. Null for a new session, and after `start_fresh`. */
+  readonly checkpoint: Checkpoint | null;
+  /** Aborts when the worker lets the session go or loses it. Whatever still runs for it must then be killed. */
+  readonly signal: AbortSignal;
+}
+
+export interface PermissionAsked {
+  readonly tool: string;
+  readonly input: Record<string, unknown>;
+  /** The `id` of the `tool_use` event that this is about. */
+  readonly toolUseId?: string;
+}
+
+export interface QuestionsAsked {
+  readonly questions: Question[];
+  readonly toolUseId?: string;
+}
+
+/** One turn, as its agent sees it. Its writes are stored in the order of the calls, awaited or not. */
 export interface AgentTurn {
   readonly sessionId: string;
   readonly turnId: string;
@@ -9,14 +32,34 @@ export interface AgentTurn {
   readonly signal: AbortSignal;
   /** Records a content event. Awaiting it slows an agent that writes faster than the server stores. */
   emit(type: string, payload: Record<string, unknown>): Promise<void>;
+  /** Waits for `allow` or `deny`. Rejects when the signal aborts. */
+  requestPermission(request: PermissionAsked): Promise<Resolution>;
+  /** Waits for `answer`, or `deny` if none came in time. Rejects when the signal aborts. */
+  ask(request: QuestionsAsked): Promise<Resolution>;
+  /** Records the tokens spent since the last report. */
+  reportUsage(usage: UsageReport): Promise<void>;
 }
 
 export interface TurnResult {
-  /** Left out, the turn's cost stays unreported. */
+  /** What `reportUsage` has not been told. With neither, the turn's cost stays unreported. */
   readonly usage?: UsageReport;
 }
 
-export interface Agent {
+type Awaitable<Value> = Value | Promise<Value>;
+
+/** `State` is whatever the agent keeps for one session between turns. */
+export interface Agent<State = unknown> {
+  /** Starts or restores a session. Throwing gives it back, as `STARTUP_FAILED` or `RESTORE_FAILED`. */
+  open?(session: AgentSession): Awaitable<State>;
   /** Returning completes the turn, and throwing fails it. */
-  runTurn(turn: AgentTurn): Promise<TurnResult | void>;
+  runTurn(turn: AgentTurn, state: State): Awaitable<TurnResult | void>;
+  /** After every turn: what `open` needs to go on elsewhere, in at most 64 KiB. */
+  checkpoint?(state: State, session: AgentSession): Awaitable<string>;
+  /** Frees what `open` took. After a kill, `runTurn` may not have returned yet. */
+  close?(state: State): Awaitable<void>;
+}
+
+/** Thrown by `runTurn` when nobody can say what the turn did, as after a crash. A person then decides. */
+export class OutcomeUnknown extends Error {
+  override readonly name = 'OutcomeUnknown';
 }

@@ -1,134 +1,139 @@
-import type { AgentEvent, Lease, Order, TurnEnding, WorkerProtocol } from '@turnlog/sdk';
+import { EventEmitter, once } from 'node:events';
+import type { Lease, Order, StartFailure, WorkerProtocol } from '@turnlog/sdk';
 import type { Agent } from './agent.js';
-import { Outbox } from './outbox.js';
+import { isSessionGone, reasonOf } from './failures.js';
+import { LeaseLine } from './lease-line.js';
+import { OpenAgent } from './open-agent.js';
 import { retrying } from './retrying.js';
-
-/** Also how long an idle session is kept, since a poll that brings no news lets it go. */
-const POLL_SECONDS = 30;
-const RELEASE_PATIENCE_MS = 3000;
-const MAX_REASON_LENGTH = 1000;
+import { TurnRun } from './turn-run.js';
 
 export interface HeldSessionContext {
   readonly protocol: WorkerProtocol;
   readonly agent: Agent;
-  /** Aborts when the worker stops trying to reach the server. */
-  readonly abandoned: AbortSignal;
-  onIdle(): void;
+  readonly idleSeconds: number;
+  readonly stopGraceSeconds: number;
+  /** Aborts when a release is no longer worth sending again. A lease that is not released runs out. */
+  readonly hurried: AbortSignal;
+  /** The session has had a turn or has none to run, so it is fair to make it leave. */
+  onBreak(session: HeldSession): void;
+  onError(error: unknown): void;
 }
 
 /** A session for as long as this worker holds its lease: follows the server's orders, one turn at a time. */
 export class HeldSession {
-  isIdle = false;
-  private turn: Promise<void> = Promise.resolve();
-  private stopTurn = new AbortController();
-  private readonly stopPolling = new AbortController();
-  private isLeaving = false;
-  private lastBatch = 0;
+  /** Null while there is work. */
+  idleSince: number | null = null;
+  isLeaving = false;
+  private order: Order | undefined;
+  private turn: TurnRun | undefined;
+  private isTurnRunning = false;
+  private readonly orders = new EventEmitter();
+  private readonly over = new AbortController();
+  private readonly line: LeaseLine;
 
   constructor(
     readonly lease: Lease,
     private readonly context: HeldSessionContext,
-  ) {}
+  ) {
+    this.line = new LeaseLine(context.protocol, lease, this.over.signal);
+  }
 
-  /** Ends when the lease is released or lost. */
+  /** Ends when the lease is released or lost, and never fails. */
   async run(): Promise<void> {
-    try {
-      await this.followOrders();
-    } catch (error) {
-      this.stopTurn.abort();
-      if (!this.stopPolling.signal.aborted) throw error;
-    } finally {
-      await this.turn.finally(() => this.release());
-    }
+    const { protocol, hurried } = this.context;
+    void this.watchOrders().catch((error: unknown) => this.giveUp(error));
+    const { agent, failure } = await this.open();
+    if (agent) await this.work(agent).catch((error: unknown) => this.giveUp(error));
+    this.kill();
+    await agent?.close().catch(this.context.onError);
+    await retrying(() => protocol.release(this.lease, { failure }), hurried).catch((error: unknown) =>
+      this.giveUp(error),
+    );
   }
 
   /** Starts no further turn, and lets go once the running one has ended. */
   leave(): void {
     this.isLeaving = true;
-    this.isIdle = false;
-    const stop = (): void => this.stopPolling.abort();
-    this.turn.then(stop, stop);
+    if (!this.isTurnRunning) this.kill();
   }
 
   interrupt(): void {
-    this.stopTurn.abort();
+    this.turn?.interrupt();
   }
 
-  private async followOrders(): Promise<void> {
-    const { signal } = this.stopPolling;
-    for (let known: Order | undefined; !signal.aborted;) {
-      const request = { known: known?.tag, wait: POLL_SECONDS };
-      const order: Order = await retrying(
-        () => this.context.protocol.nextOrder(this.lease, request, signal),
-        signal,
-      );
-      const isNews = order.action !== known?.action || order.turn_id !== known.turn_id;
-      known = order;
-      if (order.action === 'release' || (order.action === 'idle' && !isNews)) return;
-      if (!isNews) continue;
+  /** Stops the agent and writes nothing more, not even the end of a running turn. */
+  kill(): void {
+    this.isLeaving = true;
+    this.over.abort();
+    this.interrupt();
+  }
 
-      await this.turn;
-      if (this.isLeaving) return;
-      this.isIdle = order.action === 'idle';
-      if (this.isIdle) this.context.onIdle();
-      else {
-        this.turn = this.runTurn(order.turn_id!);
-        this.turn.catch(() => this.stopPolling.abort());
-      }
+  private giveUp(error: unknown): void {
+    this.kill();
+    if (!isSessionGone(error)) this.context.onError(error);
+  }
+
+  /** Runs beside the work, so that a stop reaches a busy agent. */
+  private async watchOrders(): Promise<void> {
+    while (!this.over.signal.aborted) {
+      const { action, turn_id: turnId } = (this.order = await this.line.orderAfter(this.order?.tag));
+      if (action === 'kill') this.kill();
+      if (action === 'release') this.leave();
+      if (action === 'stop_turn' && turnId === this.turn?.turnId) this.interrupt();
+      this.orders.emit('order');
     }
   }
 
-  private async runTurn(turnId: string): Promise<void> {
-    this.stopTurn = new AbortController();
-    const { message } = await this.call((protocol) => protocol.startTurn(this.lease, turnId));
-    if (message === null) return;
-    const ending = await this.runAgent(turnId, message);
-    await this.call((protocol) => protocol.endTurn(this.lease, turnId, ending));
-  }
-
-  private async runAgent(turnId: string, message: string): Promise<TurnEnding> {
-    const { signal } = this.stopTurn;
-    const outbox = new Outbox((events) => this.sendBatch(turnId, events));
-    const emit = (type: string, payload: Record<string, unknown>): Promise<void> =>
-      outbox.add({ type, payload });
-    let usage: TurnEnding['usage'];
-    let failure: string | undefined;
+  private async open(): Promise<{ agent?: OpenAgent; failure?: StartFailure }> {
+    const { session_id: sessionId, profile_id: profileId, kind, checkpoint } = this.lease;
+    const session = { sessionId, profileId, kind, checkpoint, signal: this.over.signal };
     try {
-      try {
-        usage = (
-          await this.context.agent.runTurn({
-            sessionId: this.lease.session_id,
-            turnId,
-            message,
-            signal,
-            emit,
-          })
-        )?.usage;
-      } finally {
-        await outbox.flushed();
-      }
+      return {
+        agent: await OpenAgent.open(this.context.agent, session, this.context.stopGraceSeconds * 1000),
+      };
     } catch (error) {
-      failure = (error instanceof Error ? error.message : String(error)).slice(0, MAX_REASON_LENGTH);
+      if (this.over.signal.aborted) return {};
+      this.context.onError(error);
+      return { failure: { code: checkpoint ? 'RESTORE_FAILED' : 'STARTUP_FAILED', reason: reasonOf(error) } };
     }
-    if (signal.aborted) return { status: 'interrupted', reason: 'worker_shutdown', usage };
-    return { status: failure === undefined ? 'completed' : 'failed', reason: failure, usage };
   }
 
-  private async sendBatch(turnId: string, events: AgentEvent[]): Promise<void> {
-    const batch = this.lastBatch + 1;
-    await this.call((protocol) => protocol.appendEvents(this.lease, { turn_id: turnId, batch }, events));
-    this.lastBatch = batch;
+  private async work(agent: OpenAgent): Promise<void> {
+    for (let obeyed: Order | undefined; !this.isLeaving;) {
+      if (this.order === obeyed) await this.nextOrder();
+      const { action, turn_id: turnId } = (obeyed = this.order!);
+      if (this.isLeaving) return;
+      if (action === 'confirm_ready') await this.line.confirmReady();
+      if (action === 'run_turn') await this.runTurn(agent, turnId!);
+    }
   }
 
-  /** Not worth long: a lease that is not released runs out. */
-  private release(): Promise<void> {
-    return retrying(
-      () => this.context.protocol.release(this.lease, {}),
-      AbortSignal.timeout(RELEASE_PATIENCE_MS),
-    );
+  /** Idleness has a clock of its own, since a poll can end early for reasons that say nothing of the session. */
+  private async nextOrder(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    if (this.order?.action === 'idle') {
+      this.idleSince = performance.now();
+      timer = setTimeout(() => this.leave(), this.context.idleSeconds * 1000);
+      this.context.onBreak(this);
+    }
+    try {
+      await once(this.orders, 'order', { signal: this.over.signal });
+    } finally {
+      clearTimeout(timer);
+      this.idleSince = null;
+    }
   }
 
-  private call<Result>(send: (protocol: WorkerProtocol) => Promise<Result>): Promise<Result> {
-    return retrying(() => send(this.context.protocol), this.context.abandoned);
+  private async runTurn(agent: OpenAgent, turnId: string): Promise<void> {
+    const last = this.turn;
+    // An order can still name a turn that has just ended.
+    if (last?.turnId === turnId && last.hasStarted) return;
+    const state = last ? last.checkpointState : (this.lease.checkpoint?.state ?? undefined);
+    const turn = (this.turn = new TurnRun(turnId, this.line, agent, state));
+    this.isTurnRunning = true;
+    await turn.run();
+    this.isTurnRunning = false;
+    if (!turn.isAgentSound) this.leave();
+    else if (turn.hasStarted) this.context.onBreak(this);
   }
 }

@@ -1,3 +1,5 @@
-export type * from './agent.js';
-export * from './fake-agent.js';
-export * from './worker.js';
+export * from './agent.js';
+export { fakeAgent } from './fake-agent.js';
+export { runWorker } from './run-worker.js';
+export { DEFAULT_MAX_SESSIONS, DEFAULT_PROFILE, MAX_SESSIONS, type RunWorkerOptions } from './settings.js';
+export { Worker, type WorkerOptions } from './worker.js';

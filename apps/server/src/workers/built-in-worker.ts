@@ -22,7 +22,7 @@ function withRefusals(protocol: WorkerProtocol): WorkerProtocol {
 /** An ordinary worker for the fake agent, which reaches the engine without HTTP. */
 export function startBuiltInWorker(gateway: WorkerGateway, workerId: string, drainSeconds: number): Worker {
   const logger = new Logger('Worker');
-  return new Worker({
+  const worker = new Worker({
     protocol: withRefusals(inProcessProtocol(gateway, SYSTEM)),
     agent: fakeAgent,
     workerId,
@@ -31,4 +31,6 @@ export function startBuiltInWorker(gateway: WorkerGateway, workerId: string, dra
     drainSeconds,
     onError: (error) => logger.error(error),
   });
+  worker.claiming.catch((error: unknown) => logger.error(error));
+  return worker;
 }

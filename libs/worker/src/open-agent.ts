@@ -1,0 +1,39 @@
+import type { Agent, AgentSession, AgentTurn, TurnResult } from './agent.js';
+import { GAVE_UP, withinGrace } from './patience.js';
+
+/** An agent with one session open. No wait for it outlasts the signal by more than the grace. */
+export class OpenAgent {
+  private constructor(
+    private readonly agent: Agent,
+    private readonly state: unknown,
+    readonly session: AgentSession,
+    private readonly graceMs: number,
+  ) {}
+
+  /** Gives nothing if the session was over long before the agent was ready. */
+  static async open(agent: Agent, session: AgentSession, graceMs: number): Promise<OpenAgent | undefined> {
+    const opening = (async () => new OpenAgent(agent, await agent.open?.(session), session, graceMs))();
+    const opened = await withinGrace(opening, session.signal, graceMs);
+    if (opened !== GAVE_UP) return opened;
+    opening.then((late) => late.close()).catch(() => {});
+    return undefined;
+  }
+
+  /** A session that is over waits for no turn: it is `close` that ends what still runs. */
+  runTurn(turn: AgentTurn): Promise<TurnResult | void | typeof GAVE_UP> {
+    const running = (async () => this.agent.runTurn(turn, this.state))();
+    return withinGrace(withinGrace(running, turn.signal, this.graceMs), this.session.signal, 0);
+  }
+
+  /** Gives nothing if the agent keeps no state. */
+  async checkpoint(): Promise<string | undefined> {
+    const taking = (async () => this.agent.checkpoint?.(this.state, this.session))();
+    const state = await withinGrace(taking, this.session.signal, 0);
+    this.session.signal.throwIfAborted();
+    return state as string | undefined;
+  }
+
+  async close(): Promise<void> {
+    await withinGrace((async () => this.agent.close?.(this.state))(), this.session.signal, this.graceMs);
+  }
+}

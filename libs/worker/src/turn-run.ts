@@ -1,0 +1,104 @@
+import { setMaxListeners } from 'node:events';
+import type { TurnEnding } from '@turnlog/sdk';
+import { OutcomeUnknown } from './agent.js';
+import { isRefusal, isSessionGone, reasonOf } from './failures.js';
+import type { LeaseLine } from './lease-line.js';
+import type { OpenAgent } from './open-agent.js';
+import { GAVE_UP } from './patience.js';
+import { TurnOutput } from './turn-output.js';
+
+/** One turn, from its start to the ending that the server stores. */
+export class TurnRun {
+  hasStarted = false;
+  /** False once the agent's state may be other than its checkpoint says. It then runs no further turn. */
+  isAgentSound = true;
+  private readonly stop = new AbortController();
+
+  constructor(
+    readonly turnId: string,
+    private readonly line: LeaseLine,
+    private readonly agent: OpenAgent,
+    /** The last state that was committed: at first the one before this turn. */
+    public checkpointState: string | undefined,
+  ) {
+    setMaxListeners(0, this.stop.signal);
+  }
+
+  interrupt(): void {
+    this.stop.abort();
+  }
+
+  async run(): Promise<void> {
+    const message = await this.line.startTurn(this.turnId);
+    if (message === null) return;
+    this.hasStarted = true;
+    await this.end(await this.withCheckpoint(await this.runAgent(message)));
+  }
+
+  private async runAgent(message: string): Promise<TurnEnding> {
+    const output = new TurnOutput(this.line, this.turnId, this.stop);
+    const ending = await this.outcomeOf(message, output).finally(() => {
+      // Also ends the wait for any request that the agent left open.
+      this.stop.abort();
+      return output.close();
+    });
+    this.line.signal.throwIfAborted();
+    if (!output.failure) return ending;
+    if (isSessionGone(output.failure.cause)) throw output.failure.cause;
+    // Unless the write was refused it may have been stored, and only a new lease numbers writes afresh.
+    this.isAgentSound &&= isRefusal(output.failure.cause);
+    const reason = reasonOf(output.failure.cause, "The agent's output was not stored: ");
+    return { ...ending, status: 'failed', reason };
+  }
+
+  private async outcomeOf(message: string, { writers }: TurnOutput): Promise<TurnEnding> {
+    const { signal } = this.stop;
+    // For a stop that it ordered, the server puts its own reason.
+    const interrupted = { status: 'interrupted', reason: 'worker_shutdown' } as const;
+    if (signal.aborted) return interrupted;
+    try {
+      const { sessionId } = this.agent.session;
+      const result = await this.agent.runTurn({
+        sessionId,
+        turnId: this.turnId,
+        message,
+        signal,
+        ...writers,
+      });
+      if (result !== GAVE_UP)
+        return { ...(signal.aborted ? interrupted : { status: 'completed' }), usage: result?.usage };
+      this.isAgentSound = false;
+      return interrupted;
+    } catch (error) {
+      if (error instanceof OutcomeUnknown) throw error;
+      return signal.aborted ? interrupted : { status: 'failed', reason: reasonOf(error) };
+    }
+  }
+
+  private async withCheckpoint(ending: TurnEnding): Promise<TurnEnding> {
+    const unchanged = { ...ending, checkpoint_state: this.checkpointState };
+    if (!this.isAgentSound) return unchanged;
+    try {
+      return { ...ending, checkpoint_state: (await this.agent.checkpoint()) ?? this.checkpointState };
+    } catch (error) {
+      this.isAgentSound = false;
+      return { ...unchanged, status: 'failed', reason: reasonOf(error, 'No checkpoint could be taken: ') };
+    }
+  }
+
+  private async end(ending: TurnEnding): Promise<void> {
+    try {
+      await this.line.endTurn(this.turnId, ending);
+      this.checkpointState = ending.checkpoint_state;
+    } catch (error) {
+      if (isSessionGone(error)) throw error;
+      // The usage or the state was at fault, and the turn can end without them.
+      this.isAgentSound = false;
+      await this.line.endTurn(this.turnId, {
+        status: 'failed',
+        reason: reasonOf(error, "The turn's ending was not stored: "),
+        checkpoint_state: this.checkpointState,
+      });
+    }
+  }
+}
