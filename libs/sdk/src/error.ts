@@ -1,7 +1,8 @@
-import type { ErrorBody, ProjectErrorBody } from './wire.js';
+import type { ErrorCode } from './codes.js';
+import type { ErrorBody, PendingRequest, ProjectErrorBody, Session } from './wire.js';
 
 interface Facts {
-  code: string;
+  code: ErrorCode;
   message: string;
   status?: number;
   retryable?: boolean;
@@ -11,10 +12,10 @@ interface Facts {
   cause?: unknown;
 }
 
-/** Why a call failed. `code` is the server's, or `CONNECTION_FAILED` or `UNEXPECTED_RESPONSE`. */
+/** Why a call failed. */
 export class TurnlogError extends Error {
-  override readonly name = 'TurnlogError';
-  readonly code: string;
+  override readonly name: string = 'TurnlogError';
+  readonly code: ErrorCode;
   /** Null when the failure is no HTTP answer. */
   readonly status: number | null;
   /** Whether the same call may succeed later. */
@@ -32,6 +33,23 @@ export class TurnlogError extends Error {
     this.requestId = facts.requestId ?? null;
     this.retryAfterMs = facts.retryAfterMs ?? null;
     this.details = facts.details ?? {};
+  }
+}
+
+/** What was waited for cannot end until a person acts. Nothing was cancelled, so the wait can be taken up again. */
+export class BlockedError extends TurnlogError {
+  override readonly name = 'BlockedError';
+  declare readonly code: 'NEEDS_INPUT' | 'SESSION_PAUSED' | 'SESSION_STOPPED' | 'RECOVERY_REQUIRED';
+
+  constructor(
+    code: BlockedError['code'],
+    message: string,
+    /** As it stood then, with the `revision` that a control needs. */
+    readonly session: Session,
+    /** With `NEEDS_INPUT`, what there is to answer. */
+    readonly requests: PendingRequest[] = [],
+  ) {
+    super({ code, message });
   }
 }
 

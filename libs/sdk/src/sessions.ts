@@ -1,9 +1,15 @@
 import { Events } from './events.js';
 import { path } from './path.js';
+import { Requests } from './requests.js';
 import type { CallOptions, ListOptions, Transport, WriteOptions } from './transport.js';
 import type {
+  Accepted,
+  ControlRequest,
   CreateSession,
+  InterruptAccepted,
+  InterruptRequest,
   MessageAccepted,
+  RecoveryDecision,
   Session,
   SessionCreated,
   SessionFilter,
@@ -15,11 +21,15 @@ export class Sessions {
   readonly messages: Messages;
   readonly turns: Turns;
   readonly events: Events;
+  readonly requests: Requests;
+  readonly recoveryDecisions: RecoveryDecisions;
 
   constructor(private readonly transport: Transport) {
     this.messages = new Messages(transport);
     this.turns = new Turns(transport);
     this.events = new Events(transport);
+    this.requests = new Requests(transport);
+    this.recoveryDecisions = new RecoveryDecisions(transport);
   }
 
   /** Opens a session and queues its first turn. */
@@ -45,6 +55,40 @@ export class Sessions {
   usage(sessionId: string, { signal }: CallOptions = {}): Promise<SessionUsage> {
     return this.transport.json({ path: path`/v1/sessions/${sessionId}/usage`, signal });
   }
+
+  /** Stops one running turn. The worker stays, and goes on with the next. */
+  interrupt(sessionId: string, body: InterruptRequest, options?: WriteOptions): Promise<InterruptAccepted> {
+    return this.transport.post({ path: path`/v1/sessions/${sessionId}/interrupt`, body }, options);
+  }
+
+  /** Lets the running turn finish, then releases the worker. Queued turns stay. */
+  pause(sessionId: string, body: ControlRequest, options?: WriteOptions): Promise<Accepted> {
+    return this.transport.post({ path: path`/v1/sessions/${sessionId}/pause`, body }, options);
+  }
+
+  /** Has a worker restore the checkpoint of a paused or stopped session. */
+  resume(sessionId: string, body: ControlRequest, options?: WriteOptions): Promise<Accepted> {
+    return this.transport.post({ path: path`/v1/sessions/${sessionId}/resume`, body }, options);
+  }
+
+  /** Cancels queued turns and kills the run. The outcome of a running turn is then unknown. */
+  terminate(sessionId: string, body: ControlRequest, options?: WriteOptions): Promise<Accepted> {
+    return this.transport.post({ path: path`/v1/sessions/${sessionId}/terminate`, body }, options);
+  }
+
+  /** Cancels queued turns, lets the running one finish, and closes for good. */
+  close(sessionId: string, body: ControlRequest, options?: WriteOptions): Promise<Accepted> {
+    return this.transport.post({ path: path`/v1/sessions/${sessionId}/close`, body }, options);
+  }
+}
+
+export class RecoveryDecisions {
+  constructor(private readonly transport: Transport) {}
+
+  /** Decides how a session leaves `recovery_required`. */
+  create(sessionId: string, body: RecoveryDecision, options?: WriteOptions): Promise<Accepted> {
+    return this.transport.post({ path: path`/v1/sessions/${sessionId}/recovery-decisions`, body }, options);
+  }
 }
 
 export class Messages {
@@ -66,5 +110,13 @@ export class Turns {
   /** Oldest first. */
   list(sessionId: string, options?: ListOptions): AsyncGenerator<Turn> {
     return this.transport.pages({ path: path`/v1/sessions/${sessionId}/turns` }, options);
+  }
+
+  /** Cancels a queued turn. */
+  cancel(sessionId: string, turnId: string, options?: WriteOptions): Promise<Accepted> {
+    return this.transport.post(
+      { path: path`/v1/sessions/${sessionId}/turns/${turnId}/cancel`, body: {} },
+      options,
+    );
   }
 }

@@ -60,10 +60,10 @@ export class Transport {
   }
 
   /** For a call that does no harm when it arrives twice. */
-  async json<Body>(call: Call): Promise<Body> {
+  async json<Body>(call: Call, parse?: (text: string) => Body): Promise<Body> {
     for (let retries = 0; ; retries++) {
       try {
-        return await this.jsonOnce<Body>(call);
+        return await this.jsonOnce(call, parse);
       } catch (error) {
         if (retries >= this.maxRetries || !isWorthRetrying(error)) throw error;
         await backOff(retries, error, call.signal);
@@ -71,12 +71,12 @@ export class Transport {
     }
   }
 
-  async jsonOnce<Body>(call: Call): Promise<Body> {
+  async jsonOnce<Body>(call: Call, parse: (text: string) => Body = JSON.parse): Promise<Body> {
     const connection = new AbortController();
     const response = await this.open(call, connection);
     const text = await this.within(this.timeoutMs, response.text(), call, connection);
     try {
-      return JSON.parse(text) as Body;
+      return parse(text);
     } catch {
       throw unexpectedResponse(response);
     }

@@ -1,4 +1,5 @@
 /** The JSON that the HTTP API takes and gives. The server's DTOs implement these types. */
+import type { RefusalCode } from './codes.js';
 
 export type SessionKind = 'criativa' | 'consultiva';
 export type SessionStatus = 'needs_input' | 'running' | 'failed' | 'queued' | 'stopped' | 'idle';
@@ -277,7 +278,7 @@ export interface Resolution {
 /** How a `/v1` route fails. */
 export interface ErrorBody {
   error: {
-    code: string;
+    code: RefusalCode;
     message: string;
     retryable: boolean;
     request_id: string;
@@ -288,6 +289,6 @@ export interface ErrorBody {
 /** How a `/projects` route fails. */
 export interface ProjectErrorBody {
   statusCode: number;
-  code: string;
+  code: RefusalCode;
   message: string;
 }

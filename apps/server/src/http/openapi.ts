@@ -6,13 +6,13 @@ import {
   type OpenAPIObject,
   SwaggerModule,
 } from '@nestjs/swagger';
-import { REFUSAL_STATUS } from '@turnlog/domain';
+import { REFUSAL_STATUS, type RefusalCode } from '@turnlog/domain';
 import type { ErrorBody, ProjectErrorBody } from '@turnlog/sdk';
 
 const codes = Object.keys(REFUSAL_STATUS);
 
 class ErrorDetailDto {
-  @ApiProperty({ enum: codes }) code!: string;
+  @ApiProperty({ enum: codes }) code!: RefusalCode;
   @ApiProperty() message!: string;
   @ApiProperty() retryable!: boolean;
   @ApiProperty() request_id!: string;
@@ -25,7 +25,7 @@ class ErrorDto implements ErrorBody {
 
 class ProjectErrorDto implements ProjectErrorBody {
   @ApiProperty({ type: 'integer' }) statusCode!: number;
-  @ApiProperty({ enum: codes }) code!: string;
+  @ApiProperty({ enum: codes }) code!: RefusalCode;
   @ApiProperty() message!: string;
 }
 
