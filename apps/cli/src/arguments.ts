@@ -9,6 +9,11 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: 
   };
 }
 
+/** The id of a turn or a request. They count from 1. */
+export function serialId(text: string): string {
+  return String(wholeNumber(1)(text));
+}
+
 /** An unset shell variable must not pass for an option that was left out. */
 export function notBlank(text: string): string {
   if (text.trim()) return text;

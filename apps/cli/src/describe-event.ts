@@ -1,5 +1,6 @@
 import { type EnginePayloads, isEngineEventType } from '@turnlog/domain';
-import type { SessionEvent } from '@turnlog/sdk';
+import type { PendingRequest, QuestionAnswer, SessionEvent } from '@turnlog/sdk';
+import { describeRequest } from './describe-request.js';
 
 export interface Entry {
   label: string;
@@ -7,23 +8,82 @@ export interface Entry {
 }
 
 type Describers = {
-  [Type in keyof EnginePayloads]?: (payload: EnginePayloads[Type], event: SessionEvent) => Entry;
+  [Type in keyof EnginePayloads]?: (
+    payload: EnginePayloads[Type],
+    event: SessionEvent,
+    payloadJson: string,
+  ) => Entry;
 };
 
 const because = (reason: string | null): string => (reason ? ` (${reason})` : '');
 const ofSession = (text: string): Entry => ({ label: 'session', text });
+const asked =
+  (control: string) =>
+  ({ reason }: { reason: string | null }, { by }: SessionEvent): Entry =>
+    ofSession(`${control} requested by ${by}${because(reason)}`);
 
-/** The engine events that a reader cares about. Leases, checkpoints and the like are left to --json. */
+const DENIALS = {
+  expired: 'nobody answered in time',
+  turn_ended: 'the turn ended',
+  kind_cannot_execute: 'a consultiva session runs no tool',
+};
+
+function describeResolution(resolution: EnginePayloads['request.resolved'], by: string): string {
+  const { action, cause, reason, answers } = resolution;
+  if (cause !== 'answered') return `denied${because(DENIALS[cause])}`;
+  if (answers) return [`answered by ${by}`, ...answers.map(describeAnswer)].join('\n');
+  return `${action === 'allow' ? 'allowed' : 'denied'} by ${by}${because(reason)}`;
+}
+
+function describeAnswer({ question_id, selected_option_ids, free_text }: QuestionAnswer): string {
+  const words = free_text ? [JSON.stringify(free_text)] : [];
+  return `[${question_id}] ${[...selected_option_ids, ...words].join(', ')}`;
+}
+
+/** The engine events that a reader cares about. Receipts, leases, checkpoints and the like are left to --json. */
 const describers: Describers = {
   'session.created': ({ project_id }, { createdAt }) =>
     ofSession(`created ${createdAt} in project ${project_id}`),
   'session.renamed': ({ title }) => ofSession(title === null ? 'title cleared' : `renamed to ${title}`),
-  'session.closing': ({ reason }) => ofSession(`closing${because(reason)}`),
+  'session.pause_requested': asked('pause'),
+  'session.paused': () => ofSession('paused'),
+  'session.resume_requested': asked('resume'),
+  'session.resumed': () => ofSession('resumed'),
+  'session.terminate_requested': asked('terminate'),
+  'session.stopped': () => ofSession('stopped'),
+  'session.drain_blocked': () => ofSession('still waiting for the running turn'),
+  'session.closing': asked('close'),
   'session.closed': ({ reason, termination_reason }) =>
     ofSession(`closed${because(termination_reason ?? reason)}`),
   'session.closed_abnormally': ({ termination_reason }) =>
     ofSession(`closed abnormally${because(termination_reason)}`),
-  'recovery.required': ({ code }) => ofSession(`needs recovery${because(code)}`),
+  'lease.failed': ({ code, reason }) => ({ label: 'worker', text: code + because(reason) }),
+  'recovery.required': ({ code, reason }) => ({
+    label: 'recovery',
+    text: `required: ${code}${because(reason)}`,
+  }),
+  'recovery.decided': ({ decision, reason, evidence_ref }, { by, turnId }) => ({
+    label: 'recovery',
+    text: [
+      `${decision}${turnId ? ` of turn ${turnId}` : ''}, decided by ${by}${because(reason)}`,
+      ...(evidence_ref ? [`evidence: ${evidence_ref}`] : []),
+    ].join('\n'),
+  }),
+  'request.opened': (request, _, json) => ({
+    label: 'request',
+    text: [
+      `${request.request_id}: ${request.kind}`,
+      ...describeRequest(request as PendingRequest, json),
+    ].join('\n'),
+  }),
+  'request.resolved': (resolution, { by }) => ({
+    label: 'request',
+    text: `${resolution.request_id}: ${describeResolution(resolution, by)}`,
+  }),
+  'turn.interrupt_requested': ({ reason }, { turnId, by }) => ({
+    label: `turn ${turnId}`,
+    text: reason === 'requested' ? `interrupt requested by ${by}` : `told to stop${because(reason)}`,
+  }),
   'turn.queued': ({ message }) => ({ label: 'user', text: message }),
   'turn.ended': ({ status, terminal_reason }, { turnId }) => ({
     label: `turn ${turnId}`,
@@ -39,9 +99,10 @@ export function speechOf({ type, payload: { text } }: SessionEvent): string | un
 /** An event other than speech in words, or undefined if it is bookkeeping. */
 export function describeEvent(event: SessionEvent, line: string): Entry | undefined {
   const { type, payload, actor } = event;
-  if (isEngineEventType(type)) return describers[type as keyof Describers]?.(payload as never, event);
-
   const payloadJson = line.slice(line.indexOf(',"payload":') + ',"payload":'.length, -1);
+  if (isEngineEventType(type))
+    return describers[type as keyof Describers]?.(payload as never, event, payloadJson);
+
   // Where parsing has changed something, such as a long number, the stored text is shown instead.
   if (type === 'tool_use' && typeof payload.name === 'string' && JSON.stringify(payload) === payloadJson) {
     return { label: 'tool', text: `${payload.name} ${JSON.stringify(payload.input ?? {})}` };

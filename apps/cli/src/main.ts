@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { controlCommands } from './controls.js';
 import { tell } from './output.js';
 import { replayCommand } from './replay.js';
+import { requestCommands } from './requests.js';
 import { sendCommand } from './send.js';
 import { serveCommand } from './serve.js';
 import { sessionsCommand } from './sessions.js';
@@ -17,7 +19,15 @@ const { version, description } = createRequire(import.meta.url)('turnlog/package
 };
 
 const program = new Command('turnlog').description(description).version(version).exitOverride();
-for (const command of [serveCommand, workerCommand, sendCommand, sessionsCommand, replayCommand]) {
+for (const command of [
+  serveCommand,
+  workerCommand,
+  sendCommand,
+  sessionsCommand,
+  replayCommand,
+  ...requestCommands,
+  ...controlCommands,
+]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
 

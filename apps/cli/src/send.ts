@@ -2,16 +2,18 @@ import { text as readText } from 'node:stream/consumers';
 import { followTurn, type Turnlog } from '@turnlog/sdk';
 import { type Command, Option } from 'commander';
 import { Answer } from './answer.js';
-import { notBlank, wholeNumber } from './arguments.js';
-import { clientCommand, type ClientFlags, withClient } from './client-command.js';
+import { notBlank } from './arguments.js';
+import { showAndAsk } from './ask.js';
+import { clientCommand, withClient } from './client-command.js';
 import { safeText } from './escape.js';
+import { hint } from './hint.js';
 import { print, printJson, tell, tellOutage } from './output.js';
+import { deadlineOf, explainLongWait, timeoutOption, type WaitFlags } from './waiting.js';
 
-interface SendFlags extends ClientFlags {
+interface SendFlags extends WaitFlags {
   session?: string;
   title?: string;
   project?: string;
-  timeout?: number;
 }
 
 interface QueuedTurn {
@@ -21,9 +23,6 @@ interface QueuedTurn {
   afterSeq: number;
 }
 
-const PATIENCE_MS = 2000;
-const MAX_TIMEOUT_SECONDS = 7 * 24 * 3600;
-
 export const sendCommand = clientCommand('send')
   .description('send a message and print the answer as it arrives')
   .argument('<text...>', 'the message, or - to read it from stdin')
@@ -32,11 +31,7 @@ export const sendCommand = clientCommand('send')
   .addOption(
     new Option('--project <id>', "the new session's project").argParser(notBlank).conflicts('session'),
   )
-  .option(
-    '--timeout <seconds>',
-    'stop waiting after this long; the turn goes on',
-    wholeNumber(1, MAX_TIMEOUT_SECONDS),
-  )
+  .addOption(timeoutOption('the turn'))
   .option('--json', 'print the ended turn and its answer as one line of JSON')
   .action(async (words: string[], flags: SendFlags, command: Command) => {
     const typed = words.join(' ');
@@ -84,21 +79,21 @@ async function report(client: Turnlog, queued: QueuedTurn, flags: SendFlags): Pr
 async function receive(client: Turnlog, queued: QueuedTurn, answer: Answer, flags: SendFlags): Promise<void> {
   const { sessionId, turnId, afterSeq } = queued;
   const follow = hint(`replay ${sessionId} --follow`, flags);
-  const signal = flags.timeout ? AbortSignal.timeout(flags.timeout * 1000) : undefined;
-  const waiting = new AbortController();
-  const patience = setTimeout(() => void explainWait(client, queued, follow, waiting.signal), PATIENCE_MS);
-  const stopWaiting = (): void => {
-    clearTimeout(patience);
-    waiting.abort();
-  };
+  const signal = deadlineOf(flags);
+  const stopExplaining = explainLongWait(client, sessionId, (awaited, { current_turn_id }) =>
+    current_turn_id === turnId
+      ? undefined
+      : `Turn ${turnId} is queued, waiting for ${awaited}. Ctrl-C leaves it queued. See: ${follow}`,
+  );
 
   try {
     for await (const event of followTurn(client, sessionId, turnId, {
       afterSeq,
       signal,
+      onRequest: showAndAsk(sessionId, flags),
       onOutage: tellOutage,
     })) {
-      if (event.type === 'turn.started') stopWaiting();
+      if (event.type === 'turn.started') stopExplaining();
       const text = answer.add(event);
       if (!flags.json) await print(safeText(text));
     }
@@ -109,28 +104,6 @@ async function receive(client: Turnlog, queued: QueuedTurn, answer: Answer, flag
     tell(`The message was accepted as turn ${turnId}. See: ${follow}`);
     throw cause;
   } finally {
-    stopWaiting();
+    stopExplaining();
   }
-}
-
-async function explainWait(
-  client: Turnlog,
-  { sessionId, turnId }: QueuedTurn,
-  follow: string,
-  signal: AbortSignal,
-): Promise<void> {
-  // If the server has gone, the event stream says so.
-  const session = await client.sessions.get(sessionId, { signal }).catch(() => undefined);
-  if (!session || session.current_turn_id === turnId) return;
-  const awaited = session.current_turn_id
-    ? `turn ${session.current_turn_id} to end`
-    : `a worker for profile "${session.profile_id}"`;
-  tell(`Turn ${turnId} is queued, waiting for ${awaited}. Ctrl-C leaves it queued. See: ${follow}`);
-}
-
-/** A command that reaches the same server when pasted into a shell. */
-function hint(command: string, { data }: SendFlags): string {
-  if (data === undefined) return `turnlog ${command}`;
-  const folder = /^[\w./-]+$/.test(data) ? data : `'${data.replaceAll("'", `'\\''`)}'`;
-  return `turnlog ${command} --data ${folder}`;
 }

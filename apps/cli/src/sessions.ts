@@ -25,6 +25,7 @@ const COLUMNS: { heading: string; width: number; of: (session: Session) => strin
   { heading: 'ID', width: 26, of: ({ id }) => id },
   { heading: 'STATUS', width: 11, of: ({ status }) => status },
   { heading: 'STATE', width: 17, of: ({ admission_state }) => admission_state },
+  { heading: 'ATTENTION', width: 17, of: ({ attention }) => attention?.code ?? '-' },
   { heading: 'EVENTS', width: 6, of: ({ next_seq }) => String(next_seq - 1) },
   { heading: 'UPDATED (UTC)', width: 16, of: ({ updated_at }) => updated_at.slice(0, 16).replace('T', ' ') },
   { heading: 'TITLE', width: 0, of: ({ title }) => title ?? '-' },

@@ -113,9 +113,9 @@ describe('sessions', () => {
         .split('\n')
         .map((row) => row.split(/ {2,}/)),
     ).toEqual([
-      ['ID', 'STATUS', 'STATE', 'EVENTS', 'UPDATED (UTC)', 'TITLE'],
-      [newer, 'idle', 'active', '1', expect.any(String), 'Tabled two'],
-      [older, 'stopped', 'closed', '2', expect.any(String), 'Tabled one'],
+      ['ID', 'STATUS', 'STATE', 'ATTENTION', 'EVENTS', 'UPDATED (UTC)', 'TITLE'],
+      [newer, 'idle', 'active', '-', '1', expect.any(String), 'Tabled two'],
+      [older, 'stopped', 'closed', 'CLOSED_ABNORMALLY', '2', expect.any(String), 'Tabled one'],
     ]);
     const filters =
       '--status stopped --state closed --attention CLOSED_ABNORMALLY --project default --profile fake';
@@ -238,6 +238,13 @@ describe('usage', () => {
     ['sessions --status busy', 'Allowed choices'],
     ['sessions --limit 0', 'whole number'],
     ['replay S --after-seq 1.5', 'whole number'],
+    ['cancel S', 'missing required argument'],
+    ['interrupt S last', 'whole number'],
+    ['recover S retry --reason r', 'Allowed choices'],
+    ['recover S abandon', '--reason'],
+    ['recover S confirm_completed --reason r', 'needs --evidence'],
+    ['allow S', 'missing required argument'],
+    ['answer S 1', 'an option or --text'],
     ['serve --colour', 'unknown option'],
   ])('is wrong for "%s"', async (line, cause) => {
     expect(await turnlog(...line.split(' ').filter(Boolean))).toEqual({
