@@ -1,6 +1,8 @@
 import type { Agent, AgentSession, AgentTurn, TurnResult } from './agent.js';
 import { GAVE_UP, withinGrace } from './patience.js';
 
+const MAX_STATE_BYTES = 64 * 1024;
+
 /** An agent with one session open. No wait for it outlasts the signal by more than the grace. */
 export class OpenAgent {
   private constructor(
@@ -22,7 +24,7 @@ export class OpenAgent {
   /** A session that is over waits for no turn: it is `close` that ends what still runs. */
   runTurn(turn: AgentTurn): Promise<TurnResult | void | typeof GAVE_UP> {
     const running = (async () => this.agent.runTurn(turn, this.state))();
-    return withinGrace(withinGrace(running, turn.signal, this.graceMs), this.session.signal, 0);
+    return withinGrace(withinGrace(running, this.session.signal, 0), turn.signal, this.graceMs);
   }
 
   /** Gives nothing if the agent keeps no state. */
@@ -30,7 +32,13 @@ export class OpenAgent {
     const taking = (async () => this.agent.checkpoint?.(this.state, this.session))();
     const state = await withinGrace(taking, this.session.signal, 0);
     this.session.signal.throwIfAborted();
-    return state as string | undefined;
+    if (state === undefined || (typeof state === 'string' && Buffer.byteLength(state) <= MAX_STATE_BYTES))
+      return state;
+    throw new Error(
+      typeof state === 'string'
+        ? `The state is over the limit of ${MAX_STATE_BYTES} bytes.`
+        : 'The state must be a string.',
+    );
   }
 
   async close(): Promise<void> {

@@ -20,17 +20,17 @@ export class Outbox {
     private readonly onFailure: (error: unknown) => void,
   ) {}
 
-  /** Resolves at once, unless a full batch is still waiting to be stored. */
-  async add(event: AgentEvent): Promise<void> {
+  /** Resolves at once, unless a full batch is still waiting to be stored. Throws for what JSON cannot hold. */
+  add(event: AgentEvent): Promise<void> {
     const json = JSON.stringify(event);
     const bytes = Buffer.byteLength(json) + ENVELOPE_BYTES;
     const isFull = this.batch.length > 0 && this.batchBytes + bytes > MAX_BATCH_BYTES;
-    const room = isFull ? this.settled() : undefined;
+    const room = isFull ? this.settled() : Promise.resolve();
     if (isFull || this.batch.length === 0) this.startBatch();
     // A copy, since the agent may change its object before the batch leaves.
     this.batch.push(JSON.parse(json) as AgentEvent);
     this.batchBytes += bytes;
-    await room;
+    return room;
   }
 
   /** Makes a write after all earlier ones, and before any later one. */

@@ -45,7 +45,11 @@ export class TurnOutput {
   private async write(send: () => Promise<void>): Promise<void> {
     // An agent that writes on in a loop must still let the rest of the process run.
     if (!this.isOpen) return setImmediate();
-    await send().catch((error: unknown) => this.fail(error));
+    try {
+      await send();
+    } catch (error) {
+      this.fail(error);
+    }
   }
 
   private request(request: NewRequest): Promise<Resolution> {

@@ -92,7 +92,7 @@ export class TurnRun {
       this.checkpointState = ending.checkpoint_state;
     } catch (error) {
       if (isSessionGone(error)) throw error;
-      // The usage or the state was at fault, and the turn can end without them.
+      // Bad usage, say. The turn can end without anything that came from the agent.
       this.isAgentSound = false;
       await this.line.endTurn(this.turnId, {
         status: 'failed',
