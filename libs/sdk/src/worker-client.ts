@@ -25,7 +25,7 @@ export function workerClient({ url, key }: Pick<ClientOptions, 'url' | 'key'>): 
   const ask = <Body>(call: Write): Promise<Body> => transport.jsonOnce({ ...call, method: 'POST' });
   /** For the routes that answer 204, which has no JSON to read. */
   const tell = async (call: Write): Promise<void> =>
-    void (await transport.stream({ ...call, method: 'POST' }, 'application/json'));
+    void (await transport.jsonOnce({ ...call, method: 'POST' }, (text) => text && JSON.parse(text)));
 
   return {
     claim: (body, signal) =>
