@@ -1,11 +1,14 @@
 /** What a waiting command does with the requests that hold it up. */
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { PendingRequest, Question, QuestionAnswer, Reply, RequestHandler } from '@turnlog/sdk';
 import type { ClientFlags } from './client-command.js';
 import { requestNotice } from './describe-request.js';
 import { safeLine } from './escape.js';
 import { tell } from './output.js';
+
+const TYPE_AHEAD_MS = 300;
 
 /** Shows each request with the commands that answer it, and on a terminal also asks. */
 export function showAndAsk(sessionId: string, flags: ClientFlags): RequestHandler {
@@ -47,6 +50,8 @@ async function prompt(text: string, valid: RegExp, signal: AbortSignal): Promise
   // The terminal does the line editing, so Ctrl-C ends the command as it does at any other time.
   const lines = createInterface({ input: process.stdin, terminal: false });
   try {
+    // Lines that come before the prompt are dropped: they were not typed for this request.
+    await sleep(TYPE_AHEAD_MS, undefined, { signal });
     for (;;) {
       process.stderr.write(`${safeLine(text)} `);
       const [typed] = (await once(lines, 'line', { signal })) as [string];
