@@ -23,9 +23,9 @@ export const USAGE = `Usage: npm run bench -- [options]
       --store LIST      ${OPTIONS.store.default}; a system is compared with the peers on its store
   -s, --systems LIST    ${OPTIONS.systems.default}
       --rounds N        how often each system runs each workload (${OPTIONS.rounds.default})
-      --seconds N       timed seconds of appends a round, after a warm-up of half that (${OPTIONS.seconds.default})
+      --seconds N       timed seconds of appends or turns a round, after a warm-up of half that (${OPTIONS.seconds.default})
       --json            print the results as JSON, with every round's figures
-      --cpu-prof DIR    write CPU profiles of the Turnlog server to DIR/<workload>/`;
+      --cpu-prof DIR    write CPU profiles of Turnlog's server and worker to DIR/<workload>/`;
 
 function pick(items, list, option) {
   return [...new Set(list.toLowerCase().split(','))].map((id) => {

@@ -39,7 +39,9 @@ export function printReport({ machine, rounds, seconds, isProfiled, results, ski
   console.log(
     `\n${machine.cores} cores of ${machine.cpu}, shared with the load generator. Node ${machine.node}.`,
   );
-  console.log(`Median (least–most) of ${rounds} round(s). Appends are timed for ${seconds} s a round.`);
+  console.log(
+    `Median (least–most) of ${rounds} round(s). Appends and turns are timed for ${seconds} s a round.`,
+  );
   if (isProfiled) console.log('Turnlog ran under the profiler, which slows it.');
   for (const line of skipped) console.log(line);
   results.forEach(printFigures);

@@ -6,6 +6,7 @@ import { PEAK_MEMORY } from './targets.mjs';
 /** A place in the store for the workload, and what it needs to know about the sessions there. */
 async function setUp(workload, system) {
   const server = await Server.create(system);
+  server.hasWorkerProcess = workload.hasWorkerProcess;
   if (!workload.prepare) return { server };
   console.error(`${workload.id}, writing its sessions: ${system.id}`);
   await server.start();
@@ -26,6 +27,7 @@ async function measure(workload, { server, fixture }, { seconds, profileDir }) {
   return {
     ...figures,
     [PEAK_MEMORY]: server.peakMegabytes,
+    'peak memory of the worker, MB': server.workerPeakMegabytes,
     'disk, bytes an event': await server.diskBytesPerEvent(),
   };
 }

@@ -13,20 +13,35 @@ const shellEnv = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !name.startsWith('TURNLOG_')),
 );
 
+/** Only Linux tells it. */
+function peakMegabytesOf({ pid }) {
+  if (process.platform !== 'linux') return undefined;
+  const [, kilobytes] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  return (kilobytes * 1024) / 1e6;
+}
+
+async function end(child) {
+  child.kill('SIGTERM');
+  await once(child, 'exit', { signal: AbortSignal.timeout(PATIENCE_MS) });
+}
+
 /** One system's data, and the process that serves it on loopback. */
 export class Server {
   dataDir = mkdtempSync(join(tmpdir(), 'turnlog-bench-'));
   storage;
   nodeFlags = [];
+  hasWorkerProcess = false;
   /** The system's requests. Set while it runs. */
   api;
   /** A connection for whatever needs only one. */
   connection;
-  /** The most resident memory of the processes stopped so far. Only Linux tells it. */
+  /** The most resident memory of the processes stopped so far. */
   peakMegabytes;
+  workerPeakMegabytes;
   #sessions = [];
   #connections = [];
   #process;
+  #worker;
   #url;
 
   /** Gives the system an empty place in its store. */
@@ -43,13 +58,19 @@ export class Server {
   }
 
   async start() {
-    const args = [...this.nodeFlags, ...this.system.args(this.dataDir)];
+    const args = [...this.nodeFlags, ...this.system.args(this.dataDir, this)];
     const env = { ...shellEnv, ...this.system.env?.(this.storage) };
     this.#process = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
     this.#url = await this.#printedUrl();
     this.api = this.system.api(this.dataDir);
     this.connection = this.connect();
     await this.settle();
+    if (!this.hasWorkerProcess) return;
+    const workerArgs = [...this.nodeFlags, ...this.system.workerArgs(this.dataDir)];
+    this.#worker = spawn(process.execPath, workerArgs, {
+      env: { ...shellEnv, TURNLOG_URL: this.#url },
+      stdio: ['ignore', 'ignore', 'inherit'],
+    });
   }
 
   connect() {
@@ -67,19 +88,27 @@ export class Server {
     return sessions;
   }
 
+  /** A new session whose first turn is queued. */
+  async createWithMessage(message) {
+    const session = { ...(await this.api.createWithMessage(this.connection, message)), eventCount: 0 };
+    this.#sessions.push(session);
+    return session;
+  }
+
   /** Waits until the system has done the work that it put off, such as projections. */
   async settle() {
     await this.api.settle?.(this.connection);
   }
 
   async stop() {
-    if (process.platform === 'linux') {
-      const [, kilobytes] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${this.#process.pid}/status`, 'utf8'));
-      this.peakMegabytes = Math.max(this.peakMegabytes ?? 0, (kilobytes * 1024) / 1e6);
-    }
+    const peak = peakMegabytesOf(this.#process);
+    this.peakMegabytes = peak && Math.max(this.peakMegabytes ?? 0, peak);
     await Promise.all(this.#connections.splice(0).map((connection) => connection.close()));
-    this.#process.kill('SIGTERM');
-    await once(this.#process, 'exit', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (this.#worker) {
+      this.workerPeakMegabytes = peakMegabytesOf(this.#worker);
+      await end(this.#worker);
+    }
+    await end(this.#process);
   }
 
   async diskBytesPerEvent() {
@@ -94,6 +123,7 @@ export class Server {
 
   #abandon = () => {
     process.off('exit', this.#abandon);
+    this.#worker?.kill('SIGKILL');
     this.#process?.kill('SIGKILL');
     rmSync(this.dataDir, { recursive: true, force: true, maxRetries: 3 });
   };

@@ -23,3 +23,18 @@ export function summarize(rounds) {
     }),
   );
 }
+
+/** Every actor starts its next action as soon as the last is done. Gives the latencies. */
+export async function repeatFor(seconds, actors, action) {
+  const latencies = [];
+  const end = performance.now() + seconds * 1000;
+  await Promise.all(
+    actors.map(async (actor) => {
+      for (let start; (start = performance.now()) < end;) {
+        await action(actor);
+        latencies.push(performance.now() - start);
+      }
+    }),
+  );
+  return latencies;
+}

@@ -7,7 +7,7 @@ import { embedded } from '../stores/embedded.mjs';
 
 const PROGRAM = fileURLToPath(new URL('durable-streams-server.mjs', import.meta.url));
 
-function durableStreams({ id, isReference, contentType, encode, parse }) {
+function durableStreams({ id, isReference, isLive, contentType, encode, parse }) {
   const headers = { 'content-type': contentType };
   const api = {
     async createSession(connection) {
@@ -17,6 +17,10 @@ function durableStreams({ id, isReference, contentType, encode, parse }) {
     },
     append: (connection, session, body) =>
       connection.send({ method: 'POST', path: `/${session.id}`, headers, body }, 204),
+    live: {
+      request: ({ id }) => ({ method: 'GET', path: `/${id}?offset=-1&live=sse` }),
+      decode: (frames) => frames.filter(({ event }) => event === 'data').flatMap(({ data }) => parse(data)),
+    },
     replay: {
       // It has no pages: one answer holds the whole stream.
       streamed: {
@@ -31,6 +35,7 @@ function durableStreams({ id, isReference, contentType, encode, parse }) {
     store: embedded,
     isPeer: true,
     isReference,
+    isLive,
     args: (dataDir) => [PROGRAM, dataDir],
     encode,
     api: () => api,
@@ -40,6 +45,7 @@ function durableStreams({ id, isReference, contentType, encode, parse }) {
 /** Streams of JSON messages, which it parses on the way in and on the way out. */
 export const durableStreamsJson = durableStreams({
   id: 'durable-streams',
+  isLive: true,
   contentType: 'application/json',
   encode: asJson,
   parse: JSON.parse,

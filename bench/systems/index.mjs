@@ -3,7 +3,9 @@
 //   id, store, isPeer
 //   isReference       a peer that does not do the same job: its ratio is shown, but decides no target
 //   hasState          whether it folds events into a state that `readState` gives
-//   args(dataDir)     the arguments of `node`
+//   isLive            whether it sends events over SSE, as `live` describes
+//   args(dataDir, { hasWorkerProcess })    the arguments of `node`
+//   workerArgs(dataDir)                    optional, those of a worker with the fake agent
 //   env(storage)      optional, its settings
 //   encode(events)    the body of an append
 //   api(dataDir)      once it runs:
@@ -12,6 +14,9 @@
 //     replay                                         by name, each way to read a whole session:
 //                                                    `fetch(connection, session)` is timed,
 //                                                    `decode(fetched, session)` gives the events
+//     live                                           `request(session)` opens an SSE stream from the start,
+//                                                    `decode(frames, session)` gives the events
+//     createWithMessage(connection, message), sendMessage(connection, session, message)    with a worker
 //     checkAppend(answer, session, before, count)    optional, run outside the timed part
 //     readState(connection, session), checkState(answer, session)
 //     settle(connection)                             optional, waits for work in the background

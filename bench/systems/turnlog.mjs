@@ -30,7 +30,8 @@ function nextCursorOf(parts) {
 function api(dataDir) {
   const authorization = `Bearer ${readFileSync(join(dataDir, 'owner.key'), 'utf8').trim()}`;
   const headers = { authorization, 'content-type': 'application/json' };
-  const post = (connection, path, body) => connection.send({ method: 'POST', path, headers, body }, 201);
+  const post = (connection, path, body, status = 201) =>
+    connection.send({ method: 'POST', path, headers, body }, status);
   const get = (connection, path, accept = 'application/json') =>
     connection.send({ method: 'GET', path, headers: { authorization, accept } }, 200);
 
@@ -67,6 +68,25 @@ function api(dataDir) {
       },
     },
 
+    live: {
+      request: ({ id }) => ({
+        method: 'GET',
+        path: `/v1/sessions/${id}/events`,
+        headers: { authorization, accept: 'text/event-stream' },
+      }),
+      decode: (frames, session) =>
+        appendedEvents(
+          frames.map(({ data }) => JSON.parse(data)),
+          session,
+        ),
+    },
+
+    async createWithMessage(connection, message) {
+      return { id: jsonOf(await post(connection, '/v1/sessions', JSON.stringify({ message }))).session_id };
+    },
+    sendMessage: (connection, { id }, message) =>
+      post(connection, `/v1/sessions/${id}/messages`, JSON.stringify({ message }), 202),
+
     readState: (connection, { id }) => get(connection, `/v1/sessions/${id}`),
     checkState: (answer, { createdCount, eventCount }) =>
       assert.equal(jsonOf(answer).next_seq, createdCount + eventCount + 1),
@@ -88,7 +108,17 @@ export const turnlog = {
   id: 'turnlog',
   store: embedded,
   hasState: true,
-  args: (dataDir) => [BIN, 'serve', '--data', dataDir, '--port', '0'],
+  isLive: true,
+  args: (dataDir, { hasWorkerProcess }) => [
+    BIN,
+    'serve',
+    '--data',
+    dataDir,
+    '--port',
+    '0',
+    ...(hasWorkerProcess ? ['--no-worker'] : []),
+  ],
+  workerArgs: (dataDir) => [BIN, 'worker', '--agent', 'fake', '--data', dataDir, '--max-sessions', '1000'],
   encode: asJson,
   api,
 };

@@ -1,5 +1,5 @@
 import { checkEvents } from '../events.mjs';
-import { median, quantile, timed } from '../statistics.mjs';
+import { median, quantile, repeatFor, timed } from '../statistics.mjs';
 import { Writer } from './writer.mjs';
 
 const RATE = 'events/s';
@@ -8,20 +8,7 @@ const MEDIAN = 'median, ms';
 const rateOfPeer = (atLeast) => ({ figure: RATE, peerFigure: RATE, atLeast });
 const latencyOfPeer = (under) => ({ figure: MEDIAN, peerFigure: MEDIAN, under });
 
-/** Every writer sends its next append as soon as the last is answered. Gives the latencies. */
-async function appendFor(seconds, writers) {
-  const latencies = [];
-  const end = performance.now() + seconds * 1000;
-  await Promise.all(
-    writers.map(async (writer) => {
-      for (let start; (start = performance.now()) < end;) {
-        await writer.append();
-        latencies.push(performance.now() - start);
-      }
-    }),
-  );
-  return latencies;
-}
+const appendFor = (seconds, writers) => repeatFor(seconds, writers, (writer) => writer.append());
 
 /** Each connection writes to a session of its own. */
 const measureAppends =

@@ -2,11 +2,14 @@
 //
 //   id, title, targets                       targets by store; see ../targets.mjs
 //   runsOn(system)                           optional
+//   hasWorkerProcess                         optional: a worker runs beside the server, instead of in it
 //   prepare(server)                          optional: writes sessions once for all rounds, gives `fixture`
 //   measure(server, { fixture, seconds })    one round: checks the answers, gives figures by name
 import { batches, oneConnection, singleAppends } from './appends.mjs';
+import { fanOut } from './fan-out.mjs';
 import { longSession } from './long-session.mjs';
 import { replayOfBatches, replayOfSingles } from './replay.mjs';
+import { firstEvent, wholeTurns } from './turns.mjs';
 
 export const workloads = [
   singleAppends,
@@ -14,5 +17,8 @@ export const workloads = [
   batches,
   replayOfBatches,
   replayOfSingles,
+  fanOut,
   longSession,
+  firstEvent,
+  wholeTurns,
 ];

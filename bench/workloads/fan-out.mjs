@@ -1,0 +1,85 @@
+import { EventEmitter, once } from 'node:events';
+import { createParser } from 'eventsource-parser';
+import { textOf } from '../connection.mjs';
+import { checkEvents } from '../events.mjs';
+import { median, quantile } from '../statistics.mjs';
+import { Writer } from './writer.mjs';
+
+const READERS = 1000;
+const MIN_APPENDS = 5;
+/** What the readers got is kept for the check, so this bounds the load generator's memory. */
+const MAX_APPENDS = 200;
+const PATIENCE_MS = 60_000;
+/** Comes once in each appended event, and in nothing else that a system sends. */
+const MARK = Buffer.from('"payload":{"n":');
+
+const LAST_READER = 'to the last reader, median ms';
+
+/** Readers of one session. They share the cores with the server, so they only count marks until the clock has stopped. */
+class Audience extends EventEmitter {
+  /** For each reader, the parts that it got. */
+  received = [];
+  #arrivals = [];
+
+  async join(connection, request) {
+    const parts = [];
+    this.received.push(parts);
+    // The end of the part before, in case a mark is split.
+    let rest = Buffer.alloc(0);
+    const onPart = (part) => {
+      parts.push(part);
+      const bytes = Buffer.concat([rest, part]);
+      rest = bytes.subarray(1 - MARK.length);
+      if (bytes.includes(MARK) && this.#arrivals.push(performance.now()) === READERS)
+        this.emit('reached', this.#arrivals.splice(0));
+    };
+    await connection.follow(request, { onPart, onError: (error) => this.emit('error', error) });
+  }
+}
+
+function framesOf(parts) {
+  const frames = [];
+  createParser({ onEvent: (frame) => frames.push(frame) }).feed(textOf(parts));
+  return frames;
+}
+
+/** One append at a time. Gives, for each, how long every reader waited from when it was sent. */
+async function appendFor(seconds, writer, audience) {
+  const waits = [];
+  const end = performance.now() + seconds * 1000;
+  while (waits.length < MIN_APPENDS || (waits.length < MAX_APPENDS && performance.now() < end)) {
+    const reached = once(audience, 'reached', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const start = performance.now();
+    const [[arrivals]] = await Promise.all([reached, writer.append()]);
+    waits.push(arrivals.map((at) => at - start));
+  }
+  return waits;
+}
+
+async function measure(server, { seconds }) {
+  const { live } = server.api;
+  const [session] = await server.createSessions(1);
+  const audience = new Audience();
+  while (audience.received.length < READERS) await audience.join(server.connect(), live.request(session));
+
+  const writer = new Writer(server, session, 1);
+  await appendFor(seconds / 2, writer, audience);
+  const waits = await appendFor(seconds, writer, audience);
+
+  writer.checkAnswers();
+  for (const parts of audience.received) checkEvents(session, live.decode(framesOf(parts), session));
+  return {
+    [LAST_READER]: median(waits.map((each) => each.at(-1))),
+    'to any reader, median ms': median(waits.flat()),
+    'to any reader, p99 ms': quantile(waits.flat(), 0.99),
+    'appends timed': waits.length,
+  };
+}
+
+export const fanOut = {
+  id: 'W5',
+  title: 'an append to 1,000 SSE readers of one session',
+  runsOn: ({ isLive }) => isLive === true,
+  measure,
+  targets: { sqlite: [{ figure: LAST_READER, peerFigure: LAST_READER, under: 1 / 20 }], postgres: [] },
+};
