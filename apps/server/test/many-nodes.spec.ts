@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
-import { describeWithPostgres } from '../../../libs/log/test/postgres/databases.js';
 import {
   expectRefusal,
   expectStatus,
@@ -14,12 +13,12 @@ import { expectIntactChain } from './support/chain.js';
 import { idsOf, linesOf } from './support/event-stream.js';
 import { useNodes } from './support/nodes.js';
 import { until } from './support/server.js';
-import { sharedStores } from './support/stores.js';
+import { describeEachSharedStore } from './support/stores.js';
 
 const env = { TURNLOG_LEASE_SECONDS: '2' };
 
-describeWithPostgres('two nodes', () => {
-  describe.each(sharedStores)('on $name', (store) => {
+describe('two nodes', () => {
+  describeEachSharedStore('on $name', (store) => {
     // Only the first has a worker.
     const nodes = useNodes(store, { env }, { ...NO_WORKER, env });
     const [a, b] = nodes;

@@ -12,6 +12,17 @@ const ROUTES = [
   'GET /v1/sessions/{}/usage',
   'GET /v1/sessions/{}/events',
   'GET /v1/sessions/{}/events/{}',
+  ...[
+    'interrupt',
+    'turns/{}/cancel',
+    'pause',
+    'resume',
+    'terminate',
+    'close',
+    'recovery-decisions',
+    'answers',
+  ].map((route) => `POST /v1/sessions/{}/${route}`),
+  'GET /v1/sessions/{}/pending-requests',
   'GET /v1/receipts/{}',
   'POST /projects',
   'GET /projects',
@@ -71,7 +82,7 @@ describe.each(stores)('routes that need no key, on $name', (store) => {
       }).toEqual({
         summary: expect.stringMatching(/\w/),
         pathParameters: (path.match(/\{\w+\}/g) ?? []).sort(),
-        takesBody: !route.startsWith('GET'),
+        takesBody: !route.startsWith('GET') && !route.endsWith('/cancel'),
         describesSuccess: true,
         needsKey: true,
       });

@@ -9,9 +9,17 @@ import {
   useServer,
 } from './support/api.js';
 import { issueKeys } from './support/embedded-keys.js';
+import { ManualWorker, PERMISSION } from './support/manual-worker.js';
 import { sqlite } from './support/stores.js';
 
-const SCOPES = ['sessions:read', 'sessions:write', 'sessions:control', 'sessions:approve', 'worker'] as const;
+const SCOPES = [
+  'sessions:read',
+  'sessions:write',
+  'sessions:control',
+  'sessions:approve',
+  'sessions:recover',
+  'worker',
+] as const;
 
 // Only the embedded log can be given a key from outside the server.
 describe('scopes', () => {
@@ -32,6 +40,14 @@ describe('scopes', () => {
     await api.untilTurn(lost, '1', 'outcome_unknown');
   });
 
+  async function expectOnly(needed: string, method: string, path: string, body?: unknown) {
+    const before = await api.overview();
+    for (const scope of SCOPES.filter((each) => each !== needed))
+      expectRefusal(await api.request(method, path, body, keys[scope]), 403, 'FORBIDDEN', needed);
+    expect(await api.overview()).toEqual(before);
+    expect([200, 201, 202, 204]).toContain((await api.request(method, path, body, keys[needed])).status);
+  }
+
   it.each([
     ['sessions:read', 'GET /v1/sessions'],
     ['sessions:read', 'GET {v1}'],
@@ -40,6 +56,7 @@ describe('scopes', () => {
     ['sessions:read', 'GET {v1}/turns'],
     ['sessions:read', 'GET {v1}/turns/1'],
     ['sessions:read', 'GET {v1}/usage'],
+    ['sessions:read', 'GET {v1}/pending-requests'],
     ['sessions:read', 'GET {receipt}'],
     ['sessions:read', 'GET /projects'],
     ['sessions:read', 'GET /projects/default/sessions'],
@@ -56,16 +73,57 @@ describe('scopes', () => {
     ['sessions:write', 'PATCH {lifecycle} {"name":"Name"}'],
     ['sessions:write', 'POST {lifecycle}/events {"type":"note","payload":{}}'],
     ['sessions:control', 'POST {lifecycle}/transition {"status":"closing"}'],
+    ['sessions:control', 'POST {v1}/turns/1/cancel'],
+    ['sessions:control', 'POST {v1}/pause {"expected_revision":0}'],
+    ['sessions:control', 'POST {v1}/terminate {"expected_revision":0}'],
+    ['sessions:control', 'POST {v1}/close {"expected_revision":0}'],
+    ['worker', 'POST /v1/worker/claims {"worker_id":"w","profiles":["fake"]}'],
+    ['worker', 'POST /v1/worker/heartbeats {"leases":[]}'],
   ])('ask for %s, and for no other, on %s', async (needed, request) => {
     const session = await api.startSession();
     const places = { ...session, event: (await api.events(session))[0].id };
     const [method, path, body] = request.replace(/\{(\w+)\}/g, (_, name) => places[name]).split(' ');
 
-    const before = await api.overview();
-    for (const scope of SCOPES.filter((each) => each !== needed))
-      expectRefusal(await api.request(method, path, body, keys[scope]), 403, 'FORBIDDEN', needed);
-    expect(await api.overview()).toEqual(before);
-    expect([200, 201, 202]).toContain((await api.request(method, path, body, keys[needed])).status);
+    await expectOnly(needed, method, path, body);
+  });
+
+  it('are asked for on each step of a run', async () => {
+    const session = await api.startSession();
+    const { path: lease } = await new ManualWorker([api], keys.worker).claim(session);
+    const usage = { model: 'fake', input_tokens: 1, output_tokens: 1 };
+    const decision = { decision: 'abandon', expected_revision: 0, reason: 'checked', target_turn_id: '2' };
+
+    await expectOnly('worker', 'GET', `${lease}/order`);
+    await expectOnly('worker', 'POST', `${lease}/ready`);
+    await expectOnly('worker', 'POST', `${lease}/turns/1/start`);
+    await expectOnly('worker', 'POST', `${lease}/turns/1/events?batch=1`, [note()]);
+    await expectOnly('worker', 'POST', `${lease}/turns/1/usage?batch=2`, usage);
+    await expectOnly('worker', 'POST', `${lease}/turns/1/requests?batch=3`, PERMISSION);
+    await expectOnly('worker', 'GET', `${lease}/requests/1`);
+    await expectOnly('sessions:approve', 'POST', `${session.v1}/answers`, {
+      request_id: '1',
+      kind: 'permission',
+      action: 'allow',
+    });
+    await expectOnly('sessions:control', 'POST', `${session.v1}/interrupt`, { target_turn_id: '1' });
+    await expectOnly('worker', 'POST', `${lease}/turns/1/end`, { status: 'interrupted' });
+    await api.send(session, 'second');
+    await expectOnly('worker', 'POST', `${lease}/turns/2/start`);
+    await expectOnly('worker', 'POST', `${lease}/release`);
+    await expectOnly('sessions:recover', 'POST', `${session.v1}/recovery-decisions`, decision);
+    await expectOnly('sessions:control', 'POST', `${session.v1}/resume`, { expected_revision: 1 });
+  });
+
+  it("do not let one worker's key use the lease of another", async () => {
+    const session = await api.startSession();
+    const lease = await new ManualWorker([api], keys.worker).run(session);
+    const other = new ManualWorker([api]);
+
+    await api.expectUnchanged(session, async () => {
+      for (const call of lease.everyCall()) expectRefusal(await other.request(...call), 409, 'LEASE_LOST');
+    });
+    expect(await other.heartbeat(lease)).toEqual([lease.ref]);
+    expect(await lease.worker.heartbeat(lease)).toEqual([]);
   });
 
   it('are judged before the body and the session', async () => {

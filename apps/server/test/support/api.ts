@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { EventStream } from './event-stream.js';
 import { type ServerOptions, TestServer, until } from './server.js';
 import type { Store } from './stores.js';
@@ -147,6 +148,34 @@ export class Api {
   /** Takes the session through each status in turn. */
   async transition({ lifecycle }: SessionPaths, ...statuses: string[]) {
     for (const status of statuses) expectStatus(await this.post(`${lifecycle}/transition`, { status }), 201);
+  }
+
+  /** A request that is answered with a receipt. Gives the receipt's path. */
+  async accepted(path: string, body?: unknown, headers?: RequestHeaders) {
+    const answer = expectStatus(await this.post(path, body, headers), 202);
+    expect(answer).toMatchObject({ receipt_id: expect.any(String), receipt_status: 'accepted' });
+    return `/v1/receipts/${answer.receipt_id}`;
+  }
+
+  /** Pause, resume, terminate, close or a recovery decision, at the current revision. */
+  async control({ v1 }: SessionPaths, route: string, fields: object = {}) {
+    const { revision } = await this.read(v1);
+    return this.accepted(`${v1}/${route}`, { expected_revision: revision, ...fields });
+  }
+
+  /** The session, once it has these members. */
+  untilSession({ v1 }: SessionPaths, members: Record<string, unknown>) {
+    return until(async () => {
+      const session = await this.read(v1);
+      return isDeepStrictEqual(session, { ...session, ...members }) && session;
+    });
+  }
+
+  /** Any event changes `next_seq`. */
+  async expectUnchanged({ v1 }: SessionPaths, act: () => Promise<unknown>) {
+    const before = await this.read(v1);
+    await act();
+    expect(await this.read(v1)).toEqual(before);
   }
 
   /** The whole stream, as stored. */

@@ -68,3 +68,7 @@ export const sharedStores: Store[] = hasPostgres ? [postgres, eventStoreDb].filt
 
 /** The HTTP suites run once on each: `describe.each(stores)('… on $name', (store) => …)`. */
 export const stores: Store[] = [...[sqlite].filter(isChosen), ...sharedStores];
+
+/** Shows as skipped when none of them is chosen. */
+export const describeEachSharedStore =
+  sharedStores.length > 0 ? describe.each(sharedStores) : describe.skip.each([postgres, eventStoreDb]);
