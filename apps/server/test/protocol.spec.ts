@@ -177,6 +177,12 @@ describe.each(stores)('the worker protocol on $name', (store) => {
     expectRefusal(await worker.request('GET', `${session.lease.path}/requests/2?wait=300`), 404, 'NOT_FOUND');
   });
 
+  it('shows the input that was checked, when a body has two', async () => {
+    const session = await running();
+    await session.lease.ask('{"input":{"n":1},"kind":"permission","tool":"Pay","input":{"n":2}}');
+    expect((await api.read(`${session.v1}/pending-requests`)).items[0].input).toEqual({ n: 2 });
+  });
+
   it('hands the last checkpoint to the next worker as it was written, and counts batches afresh', async () => {
     const session = await running();
     const state = 'é\u0000\ud800"';

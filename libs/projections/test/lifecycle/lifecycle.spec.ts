@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { evolveAll, nextDeadline, RECOVERY_DECISIONS, runView } from '@turnlog/domain';
 import { chunkOf, eventsOf, readChunks, sessionStream, SqliteLog } from '@turnlog/log';
 import fc from 'fast-check';
-import { claim, close, failStart, recover, terminate } from '../../../domain/test/commands.js';
+import { claim, close, expire, failStart, recover, terminate } from '../../../domain/test/commands.js';
 import { openSqliteGenerations, ReadModels } from '../../src/index.js';
 import { COMMANDS, creations, moves, obey } from './moves.js';
 import { Walk } from './walk.js';
@@ -130,6 +130,8 @@ it('keeps the rules of the lifecycle through any commands, worker calls, resends
       if (walk.session.lastSeq === lastSeq) continue;
       checkWayToClosed(walk.fork());
       checkControlsSettle(walk.fork());
+      // A loss is tried in every state, since chance seldom brings one in the short ones.
+      walk.fork().send(expire(walk.session.lastEpoch));
     }
 
     await checkReadModels(walk, storedCount);
