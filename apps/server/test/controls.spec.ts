@@ -266,9 +266,20 @@ describe.each(stores)('controls on $name', (store) => {
       expect(await session.lease.order()).toMatchObject({ action: 'run_turn', turn_id: '2' });
     });
 
+    it('keeps its receipt as it was when a person later judges the turn', async () => {
+      const session = await sessionIn('recovery_required');
+      const { receipt } = await interrupt(session);
+      const before = await api.read(receipt);
+      expect(before.result).toEqual({ turn_id: '1', terminal: 'outcome_unknown', no_op: true });
+      await api.control(session, 'recovery-decisions', ABANDON);
+      expect(await api.read(receipt)).toEqual(before);
+      expect((await api.read((await interrupt(session)).receipt)).result.terminal).toBe('cancelled');
+    });
+
     it('of an ended turn succeeds as a no-op, even in a closed session', async () => {
       const { receipt, no_op } = await interrupt(await sessionIn('closed'));
       expect(no_op).toBe(true);
+      expectRefusal(await api.get(receipt.replace(/T1$/, 'U1')), 404, 'NOT_FOUND');
       expect(await api.read(receipt)).toEqual({
         receipt_id: receipt.split('/').at(-1),
         operation: 'interrupt',

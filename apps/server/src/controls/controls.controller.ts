@@ -1,10 +1,10 @@
 import { Body, Controller, Post, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Control, judgesTurn, lateInterruptReceiptId } from '@turnlog/domain';
+import { type Control, judgesTurn, lateInterruptOf, lateInterruptReceiptId } from '@turnlog/domain';
 import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
 import { required, requireNoFields } from '../http/dto.js';
-import { change, type Request, sessionRefOf } from '../http/request.js';
+import { change, type Request } from '../http/request.js';
 import { accepted, AcceptedDto, InterruptAcceptedDto, WithReceipt } from './accepted.js';
 import { ControlDto, InterruptDto, RecoveryDecisionDto } from './controls.requests.js';
 
@@ -21,7 +21,7 @@ export class ControlsController extends BusController {
     const outcome = await this.commands.execute(change(request, { type: 'interrupt', turnId }));
     if (outcome.events.length > 0) return { ...accepted(outcome), no_op: false };
     return {
-      receipt_id: lateInterruptReceiptId(sessionRefOf(request).sessionId, turnId),
+      receipt_id: lateInterruptReceiptId(lateInterruptOf(await outcome.session(), turnId)),
       receipt_status: 'accepted',
       no_op: true,
     };

@@ -20,7 +20,8 @@ export class ReceiptsController extends BusController {
     if ('seq' in receipt) return this.queries.execute(new GetReceiptQuery(sessionId, receipt.seq));
 
     const [turn] = (await this.queries.execute(new ListTurnsQuery(sessionId, receipt.turn - 1, 1))).items;
-    if (!turn?.ended_at) throw notFound('Receipt', params.id!);
-    return lateInterruptReceiptView(sessionId, turn.turn_id, turn.status);
+    const view = turn && lateInterruptReceiptView({ ...receipt, sessionId }, turn);
+    if (!view) throw notFound('Receipt', params.id!);
+    return view;
   }
 }

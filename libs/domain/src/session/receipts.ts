@@ -19,16 +19,26 @@ export function receiptId(sessionId: string, seq: number): string {
 }
 
 /** An interrupt that came too late stores nothing, so its receipt is named after the turn. */
-export function lateInterruptReceiptId(sessionId: string, turnId: string): string {
-  return `${sessionId}-T${turnId}`;
+export interface LateInterrupt {
+  readonly sessionId: string;
+  readonly turn: number;
+  /** The turn still awaited a recovery decision. That will change the turn, but must not change the receipt. */
+  readonly wasUndecided: boolean;
 }
 
-export function parseReceiptId(
-  id: string,
-): { sessionId: string; seq: number } | { sessionId: string; turn: number } | undefined {
-  const [, sessionId, isTurn, number] = /^(\w+)-(T?)([1-9]\d{0,8})$/i.exec(id) ?? [];
+export function lateInterruptOf({ id, unknownTurn }: Session, turnId: string): LateInterrupt {
+  return { sessionId: id, turn: Number(turnId), wasUndecided: unknownTurn?.id === turnId };
+}
+
+export function lateInterruptReceiptId({ sessionId, turn, wasUndecided }: LateInterrupt): string {
+  return `${sessionId}-${wasUndecided ? 'U' : 'T'}${turn}`;
+}
+
+export function parseReceiptId(id: string): { sessionId: string; seq: number } | LateInterrupt | undefined {
+  const [, sessionId, mark, number] = /^(\w+)-([TU]?)([1-9]\d{0,8})$/i.exec(id) ?? [];
   if (!sessionId) return undefined;
-  return isTurn ? { sessionId, turn: Number(number) } : { sessionId, seq: Number(number) };
+  if (!mark) return { sessionId, seq: Number(number) };
+  return { sessionId, turn: Number(number), wasUndecided: mark.toUpperCase() === 'U' };
 }
 
 export function interruptResult(turnId: string, terminal: string, isNoOp: boolean): Result {

@@ -15,6 +15,9 @@ export interface DecideRecovery {
   readonly evidenceRef: string | null;
 }
 
+/** Starts the `terminal_reason` of a turn whose outcome a person decided. */
+export const DECIDED_REASON_PREFIX = 'recovery_';
+
 const STATE_AFTER = {
   abandon: 'stopped',
   confirm_completed: 'stopped',
@@ -83,7 +86,7 @@ export const recoveryEvolvers: Evolvers<'recovery.required' | 'recovery.decided'
     return {
       ...left,
       hasContextGap: true,
-      lastEndedTurn: { ...session.unknownTurn!, status, terminalReason: `recovery_${decision}` },
+      lastEndedTurn: { ...session.unknownTurn!, status, terminalReason: DECIDED_REASON_PREFIX + decision },
     };
   },
 };

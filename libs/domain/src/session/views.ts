@@ -2,7 +2,14 @@
 import type { Usd } from '../money.js';
 import type { PricedTokens, SessionKind } from './events.js';
 import { type LifecycleStatus, lifecycleStatus } from './lifecycle.js';
-import { interruptResult, lateInterruptReceiptId, type Receipt, receiptId } from './receipts.js';
+import {
+  interruptResult,
+  type LateInterrupt,
+  lateInterruptReceiptId,
+  type Receipt,
+  receiptId,
+} from './receipts.js';
+import { DECIDED_REASON_PREFIX } from './recovery.js';
 import { openTurnCount, type Session, type Turn } from './state.js';
 import {
   type AdmissionState,
@@ -165,13 +172,16 @@ export function receiptView(sessionId: string, { seq, ...receipt }: Receipt): Re
   return { receipt_id: receiptId(sessionId, seq), ...receipt };
 }
 
-export function lateInterruptReceiptView(sessionId: string, turnId: string, terminal: string): ReceiptView {
-  const result = interruptResult(turnId, terminal, true);
+/** Undefined if no interrupt of this turn could have got that receipt. */
+export function lateInterruptReceiptView(late: LateInterrupt, turn: TurnView): ReceiptView | undefined {
+  const wasEverUnknown =
+    turn.status === 'outcome_unknown' || turn.terminal_reason?.startsWith(DECIDED_REASON_PREFIX);
+  if (turn.ended_at === null || (late.wasUndecided && !wasEverUnknown)) return undefined;
   return {
-    receipt_id: lateInterruptReceiptId(sessionId, turnId),
+    receipt_id: lateInterruptReceiptId(late),
     operation: 'interrupt',
     status: 'succeeded',
-    result,
+    result: interruptResult(turn.turn_id, late.wasUndecided ? 'outcome_unknown' : turn.status, true),
     error: null,
   };
 }
