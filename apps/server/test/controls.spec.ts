@@ -1,4 +1,12 @@
-import { expectRefusal, expectStatus, sessionAt, TIMESTAMP, UNKNOWN_ID, useServer } from './support/api.js';
+import {
+  expectRefusal,
+  expectStatus,
+  expectUnchanged,
+  sessionAt,
+  TIMESTAMP,
+  UNKNOWN_ID,
+  useServer,
+} from './support/api.js';
 import { HELD_STILL, ManualWorker, PERMISSION } from './support/manual-worker.js';
 import { stores } from './support/stores.js';
 
@@ -64,8 +72,8 @@ describe.each(stores)('controls on $name', (store) => {
   }
 
   const turnStatuses = async ({ v1 }) => (await api.read(`${v1}/turns`)).items.map(({ status }) => status);
-  const refuses = (session, route, body, status, code, field?) =>
-    api.expectUnchanged(session, async () =>
+  const expectRefused = (session, route, body, status, code, field?) =>
+    expectUnchanged(api, session, async () =>
       expectRefusal(await api.post(`${session.v1}/${route}`, body), status, code, field),
     );
 
@@ -81,7 +89,7 @@ describe.each(stores)('controls on $name', (store) => {
 
     it.each(cells)('answers %s with %s', async (route, outcome) => {
       if (outcome === outcome.toUpperCase())
-        return refuses(shared, route, bodyOf(route, shared.revision), 409, outcome);
+        return expectRefused(shared, route, bodyOf(route, shared.revision), 409, outcome);
       const { v1, lifecycle, revision } = await sessionIn(state);
       await api.accepted(`${v1}/${route}`, bodyOf(route, revision));
       expect(await api.read(v1)).toMatchObject({
@@ -95,8 +103,8 @@ describe.each(stores)('controls on $name', (store) => {
     it('judges a stale revision after being closed, and before its state', async () => {
       const stale = { expected_revision: shared.revision + 1 };
       const code = state === 'closed' ? CLOSED : 'REVISION_CONFLICT';
-      for (const route of COLUMNS.slice(1)) await refuses(shared, route, stale, 409, code);
-      await refuses(shared, 'recovery-decisions', { ...ABANDON, ...stale }, 409, code);
+      for (const route of COLUMNS.slice(1)) await expectRefused(shared, route, stale, 409, code);
+      await expectRefused(shared, 'recovery-decisions', { ...ABANDON, ...stale }, 409, code);
     });
   });
 
@@ -110,9 +118,9 @@ describe.each(stores)('controls on $name', (store) => {
     const session = await api.openSession();
     const close = () => api.accepted(`${session.v1}/close`, body, { 'idempotency-key': 'k' });
     expect(await close()).toBe(await close());
-    await refuses(session, 'close', {}, 400, 'VALIDATION_FAILED');
-    await refuses(session, 'interrupt', { target_turn_id: '1' }, 404, 'NOT_FOUND');
-    await refuses(session, 'close', body, 409, CLOSED);
+    await expectRefused(session, 'close', {}, 400, 'VALIDATION_FAILED');
+    await expectRefused(session, 'interrupt', { target_turn_id: '1' }, 404, 'NOT_FOUND');
+    await expectRefused(session, 'close', body, 409, CLOSED);
   });
 
   it('let one of several with the same revision win', async () => {
@@ -150,7 +158,7 @@ describe.each(stores)('controls on $name', (store) => {
       first[route] = expectStatus(await post(route, body), 202);
       if (route === 'terminate') await session.lease.release();
     }
-    await api.expectUnchanged(session, async () => {
+    await expectUnchanged(api, session, async () => {
       for (const [route, body, change] of requests) {
         expect(expectStatus(await post(route, body), 202)).toEqual(first[route]);
         if (change) expectRefusal(await post(route, { ...body, ...change }), 409, 'IDEMPOTENCY_CONFLICT');
@@ -252,7 +260,7 @@ describe.each(stores)('controls on $name', (store) => {
     it('stops its turn, keeps the worker, and never touches a later turn', async () => {
       const session = await sessionIn('active');
       await api.send(session, 'second');
-      await refuses(session, 'interrupt', { target_turn_id: '2' }, 409, 'TURN_NOT_STARTED');
+      await expectRefused(session, 'interrupt', { target_turn_id: '2' }, 409, 'TURN_NOT_STARTED');
       const { receipt, no_op } = await interrupt(session);
       expect([no_op, (await api.read(receipt)).status]).toEqual([false, 'accepted']);
 
@@ -262,7 +270,7 @@ describe.each(stores)('controls on $name', (store) => {
         result: { turn_id: '1', terminal: 'interrupted', no_op: false },
       });
       await session.lease.start('2');
-      await api.expectUnchanged(session, async () => expect((await interrupt(session)).no_op).toBe(true));
+      await expectUnchanged(api, session, async () => expect((await interrupt(session)).no_op).toBe(true));
       expect(await session.lease.order()).toMatchObject({ action: 'run_turn', turn_id: '2' });
     });
 
@@ -298,8 +306,8 @@ describe.each(stores)('controls on $name', (store) => {
     expect((await api.read(`/v1/receipts/${receipt_id}`)).status).toBe('failed');
     expect(await turnStatuses(session)).toEqual(['running', 'cancelled']);
     for (const turnId of ['1', '2'])
-      await refuses(session, `turns/${turnId}/cancel`, undefined, 409, 'TURN_NOT_QUEUED');
-    await refuses(session, 'turns/3/cancel', undefined, 404, 'NOT_FOUND');
+      await expectRefused(session, `turns/${turnId}/cancel`, undefined, 409, 'TURN_NOT_QUEUED');
+    await expectRefused(session, 'turns/3/cancel', undefined, 404, 'NOT_FOUND');
   });
 
   describe('requests', () => {
@@ -346,7 +354,7 @@ describe.each(stores)('controls on $name', (store) => {
       const session = await sessionIn('active', { kind: 'consultiva' });
       expect(await session.lease.resolution(await session.lease.ask())).toMatchObject({ action: 'deny' });
       expect((await api.events(session)).at(-1)).toMatchObject({ type: 'request.resolved', by: 'system' });
-      await refuses(session, 'answers', ALLOW, 409, 'REQUEST_STALE');
+      await expectRefused(session, 'answers', ALLOW, 409, 'REQUEST_STALE');
       expect(await session.lease.resolution(await session.lease.ask(QUESTION))).toBeNull();
     });
   });
@@ -381,7 +389,7 @@ describe.each(stores)('controls on $name', (store) => {
         [lost, { target_turn_id: '2' }],
         [active, { decision: 'close' }],
       ])
-        await refuses(
+        await expectRefused(
           session,
           'recovery-decisions',
           { ...ABANDON, expected_revision: 0, ...change },
@@ -426,7 +434,7 @@ describe.each(stores)('controls on $name', (store) => {
         answering({ question_id: 'q', selected_option_ids: ['z'] }),
       ],
     ])('to %s is 400 and names %s (%#)', (route, field, body) =>
-      refuses(session, route, body, 400, 'VALIDATION_FAILED', field),
+      expectRefused(session, route, body, 400, 'VALIDATION_FAILED', field),
     );
   });
 });

@@ -1,4 +1,12 @@
-import { expectRefusal, expectStatus, note, range, UNKNOWN_ID, useServer } from './support/api.js';
+import {
+  expectRefusal,
+  expectStatus,
+  expectUnchanged,
+  note,
+  range,
+  UNKNOWN_ID,
+  useServer,
+} from './support/api.js';
 import { expectIntactChain } from './support/chain.js';
 import { HELD_STILL, HeldLease, ManualWorker, PERMISSION, USAGE } from './support/manual-worker.js';
 import { useNodes } from './support/nodes.js';
@@ -91,7 +99,7 @@ describe.each(stores)('the worker protocol on $name', (store) => {
     const nowhere = new HeldLease(worker, { session_id: UNKNOWN_ID, epoch: 1 });
     expect(current.ref.epoch).toBe(2);
 
-    await api.expectUnchanged(session, async () => {
+    await expectUnchanged(api, session, async () => {
       // Its own release, sent again, is the one call that still succeeds.
       for (const call of [...session.lease.everyCall().slice(0, -1), ...future.everyCall()])
         expectRefusal(await worker.request(...call), 409, 'LEASE_LOST');
@@ -120,7 +128,7 @@ describe.each(stores)('the worker protocol on $name', (store) => {
       const send = async () =>
         expect(expectStatus(await lease.post(route, body), answer ? 200 : 204)).toEqual(answer);
       await Promise.all([send(), send()]);
-      await api.expectUnchanged(session, send);
+      await expectUnchanged(api, session, send);
     }
 
     const bySystem = { by: 'system', actor: { kind: 'system' } };
@@ -325,7 +333,7 @@ describe.each(stores)('the worker protocol on $name', (store) => {
       ['turns/2/end', '2', { status: 'completed' }, 409, 'TURN_NOT_RUNNING'],
       ['release', 'failure.code', { failure: { code: 'OTHER', reason: '' } }, ...INVALID],
     ])('to %s is refused, naming %j (%#)', (route, field, body, status, code) =>
-      api.expectUnchanged(session, async () => {
+      expectUnchanged(api, session, async () => {
         const answer = await (route.startsWith('/')
           ? api.post(route, body)
           : session.lease.post(route, body));
@@ -351,7 +359,7 @@ describeEachSharedStore('a worker whose calls alternate between two nodes on $na
     const session = await b.startSession();
     const lease = await worker.run(session);
     for (const n of range(1, 2)) await lease.write(note({ n }));
-    await a.expectUnchanged(session, async () => {
+    await expectUnchanged(a, session, async () => {
       for (const _ of nodes) expectStatus(await lease.post('turns/1/events?batch=2', [note()]), 204);
       for (const _ of nodes) expect(await worker.heartbeat(lease)).toEqual([]);
     });

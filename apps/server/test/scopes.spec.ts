@@ -1,6 +1,7 @@
 import {
   expectRefusal,
   expectStatus,
+  expectUnchanged,
   NO_WORKER,
   note,
   sessionAt,
@@ -119,7 +120,7 @@ describe('scopes', () => {
     const lease = await new ManualWorker([api], keys.worker).run(session);
     const other = new ManualWorker([api]);
 
-    await api.expectUnchanged(session, async () => {
+    await expectUnchanged(api, session, async () => {
       for (const call of lease.everyCall()) expectRefusal(await other.request(...call), 409, 'LEASE_LOST');
     });
     expect(await other.heartbeat(lease)).toEqual([lease.ref]);

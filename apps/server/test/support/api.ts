@@ -56,6 +56,21 @@ export function expectRefusal({ path, status, body }: Answer, wanted: number, co
   });
 }
 
+function expectAccepted(answer: Answer) {
+  expect(expectStatus(answer, 202)).toMatchObject({
+    receipt_id: expect.any(String),
+    receipt_status: 'accepted',
+  });
+  return answer.body;
+}
+
+/** Any event changes `next_seq`. */
+export async function expectUnchanged(api: Api, { v1 }: SessionPaths, act: () => Promise<unknown>) {
+  const before = await api.read(v1);
+  await act();
+  expect(await api.read(v1)).toEqual(before);
+}
+
 /** A client of one server. A body that is a string or bytes is sent as it is, any other as JSON. */
 export class Api {
   server!: TestServer;
@@ -152,9 +167,7 @@ export class Api {
 
   /** A request that is answered with a receipt. Gives the receipt's path. */
   async accepted(path: string, body?: unknown, headers?: RequestHeaders) {
-    const answer = expectStatus(await this.post(path, body, headers), 202);
-    expect(answer).toMatchObject({ receipt_id: expect.any(String), receipt_status: 'accepted' });
-    return `/v1/receipts/${answer.receipt_id}`;
+    return `/v1/receipts/${expectAccepted(await this.post(path, body, headers)).receipt_id}`;
   }
 
   /** Pause, resume, terminate, close or a recovery decision, at the current revision. */
@@ -169,13 +182,6 @@ export class Api {
       const session = await this.read(v1);
       return isDeepStrictEqual(session, { ...session, ...members }) && session;
     });
-  }
-
-  /** Any event changes `next_seq`. */
-  async expectUnchanged({ v1 }: SessionPaths, act: () => Promise<unknown>) {
-    const before = await this.read(v1);
-    await act();
-    expect(await this.read(v1)).toEqual(before);
   }
 
   /** The whole stream, as stored. */

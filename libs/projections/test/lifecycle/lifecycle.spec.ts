@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { evolveAll, nextDeadline, RECOVERY_DECISIONS, runView } from '@turnlog/domain';
+import { evolveAll, nextDeadline, runView } from '@turnlog/domain';
 import { chunkOf, eventsOf, readChunks, sessionStream, SqliteLog } from '@turnlog/log';
 import fc from 'fast-check';
 import { claim, close, expire, failStart, recover, terminate } from '../../../domain/test/commands.js';
@@ -22,19 +22,11 @@ const WORKER_CALLS = [
 ];
 
 const MUST_BE_MET = [
-  ...['created', 'active', 'pausing', 'paused', 'resuming', 'stopping', 'stopped', 'recovery_required'],
-  ...['closing', 'closed', 'closed_abnormally'],
-  ...RECOVERY_DECISIONS,
-  ...[
-    'WORKER_LOST',
-    'OUTCOME_UNKNOWN',
-    'STARTUP_FAILED',
-    'heartbeat_timeout',
-    'stop_ignored',
-    'turn_timeout',
-  ],
-  ...['answered', 'expired', 'turn_ended', 'kind_cannot_execute', 'session.drain_blocked', 'tool_result'],
-];
+  'created active pausing paused resuming stopping stopped recovery_required closing closed closed_abnormally',
+  'abandon confirm_completed start_fresh retry_restore close',
+  'WORKER_LOST OUTCOME_UNKNOWN STARTUP_FAILED heartbeat_timeout stop_ignored turn_timeout',
+  'answered expired turn_ended kind_cannot_execute session.drain_blocked tool_result',
+].flatMap((facts) => facts.split(' '));
 
 let folder, log, readModels;
 
