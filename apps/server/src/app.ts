@@ -2,24 +2,34 @@ import { randomUUID } from 'node:crypto';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import { EngineModule, type Stores, WorkspaceStore } from '@turnlog/engine';
+import { Authenticator, EngineModule, type Stores } from '@turnlog/engine';
 import type { FastifyReply } from 'fastify';
+import { AuthController } from './access/auth.controller.js';
+import { KeysController } from './access/keys.controller.js';
+import { UsersController } from './access/users.controller.js';
+import { AgentsController } from './catalog/agents.controller.js';
+import { PricesController } from './catalog/prices.controller.js';
+import { ProfilesController } from './catalog/profiles.controller.js';
+import { RepositoriesController } from './catalog/repositories.controller.js';
 import { ControlsController } from './controls/controls.controller.js';
 import { RequestsController } from './controls/requests.controller.js';
 import { AppendEventsController } from './events/append-events.controller.js';
 import { ReadEventsController } from './events/read-events.controller.js';
 import { HealthController } from './health/health.controller.js';
-import { requireKeys } from './http/authentication.js';
+import { requireCallers } from './http/authentication.js';
 import { DtoPipe } from './http/dto.js';
 import { ErrorFilter, sendError } from './http/errors.js';
 import { MAX_BODY_BYTES } from './http/json-body.js';
 import { serveOpenApi } from './http/openapi.js';
-import { OpenWaits } from './http/streaming.js';
+import { OpenWaits } from './http/open-waits.js';
+import { MembersController } from './projects/members.controller.js';
 import { ProjectSessionsController } from './projects/project-sessions.controller.js';
 import { ProjectsController } from './projects/projects.controller.js';
 import { ReceiptsController } from './sessions/receipts.controller.js';
 import { SessionsController } from './sessions/sessions.controller.js';
 import { TurnsController } from './sessions/turns.controller.js';
+import { LimitsController } from './usage/limits.controller.js';
+import { UsageController } from './usage/usage.controller.js';
 import { LeasesController } from './workers/leases.controller.js';
 import { WorkController } from './workers/work.controller.js';
 import { WorkerGateway } from './workers/worker-gateway.js';
@@ -35,6 +45,16 @@ import { WorkerGateway } from './workers/worker-gateway.js';
     AppendEventsController,
     ProjectsController,
     ProjectSessionsController,
+    MembersController,
+    AuthController,
+    UsersController,
+    KeysController,
+    ProfilesController,
+    RepositoriesController,
+    AgentsController,
+    PricesController,
+    UsageController,
+    LimitsController,
     LeasesController,
     WorkController,
     HealthController,
@@ -54,6 +74,7 @@ export async function createApp(stores: Stores, corsOrigins: string[]): Promise<
     requestTimeout: 120_000,
     return503OnClosing: false,
     skipMiddie: true,
+    routerOptions: { maxParamLength: 200 },
     genReqId: () => randomUUID(),
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => sendError(reply, error),
   });
@@ -73,7 +94,7 @@ export async function createApp(stores: Stores, corsOrigins: string[]): Promise<
   const fastify = adapter.getInstance();
   // CORS must be in place first, so that a preflight needs no key and a browser can read a 401.
   await fastify.after();
-  requireKeys(fastify, app.get(WorkspaceStore));
+  requireCallers(fastify, app.get(Authenticator));
   // Bodies stay bytes until a route reads them.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_, body, done) =>

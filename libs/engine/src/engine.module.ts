@@ -1,7 +1,18 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
 import { EventLog } from '@turnlog/log';
-import { GetReceiptHandler, ListSessionsHandler, ListTurnsHandler, ReadModels } from '@turnlog/projections';
+import {
+  GetReceiptHandler,
+  ListSessionsHandler,
+  ListTurnsHandler,
+  ReadModels,
+  SumUsageHandler,
+} from '@turnlog/projections';
+import { Authenticator } from './access/authenticator.js';
+import { CreateOwnerHandler } from './access/create-owner.command.js';
+import { GrantAccessHandler } from './access/grant-access.command.js';
+import { ChangePasswordHandler, LogInHandler, LogOutHandler } from './access/logins.command.js';
+import { PasswordChecker } from './access/password-checker.js';
 import { LogWatcher } from './nodes/log-watcher.js';
 import { ChangeSessionHandler } from './sessions/change-session.command.js';
 import { CreateSessionHandler } from './sessions/create-session.command.js';
@@ -22,9 +33,10 @@ import { TimersSaga } from './work/timers.saga.js';
 import { NextOrderHandler } from './work/next-order.query.js';
 import { WaitingClaims } from './work/waiting-claims.js';
 import { BootstrapRepositoryHandler } from './workspace/bootstrap-repository.command.js';
-import { CreateOwnerHandler } from './workspace/create-owner.command.js';
-import { CreateProjectHandler } from './workspace/create-project.command.js';
-import { GetProjectHandler, ListProjectsHandler } from './workspace/projects.query.js';
+import { CatalogFollower } from './workspace/catalog-follower.js';
+import { ChangeWorkspaceHandler } from './workspace/change-workspace.command.js';
+import { GetWorkspaceHandler } from './workspace/get-workspace.query.js';
+import { GetStorageHandler, Storage } from './workspace/storage.js';
 import { WorkspaceStore } from './workspace/workspace-store.js';
 
 /** Open stores. Whoever opened them closes them. */
@@ -34,31 +46,47 @@ export interface Stores {
   readonly heartbeats: Heartbeats;
 }
 
-const services = [SessionCache, SessionWriter, LiveTails, LogWatcher, WaitingClaims, WorkspaceStore];
+const services = [
+  SessionCache,
+  SessionWriter,
+  LiveTails,
+  LogWatcher,
+  WaitingClaims,
+  WorkspaceStore,
+  Authenticator,
+  PasswordChecker,
+  CatalogFollower,
+  Storage,
+];
 const sagas = [DispatchSaga, TimersSaga];
 const commandHandlers = [
   BootstrapRepositoryHandler,
+  ChangePasswordHandler,
   ChangeSessionHandler,
+  ChangeWorkspaceHandler,
   ClaimSessionsHandler,
   CreateOwnerHandler,
-  CreateProjectHandler,
   CreateSessionHandler,
+  GrantAccessHandler,
   HeartbeatHandler,
+  LogInHandler,
+  LogOutHandler,
   OfferSessionHandler,
 ];
 const queryHandlers = [
   AwaitResolutionHandler,
   GetEventHandler,
-  GetProjectHandler,
   GetReceiptHandler,
   GetSessionHandler,
+  GetStorageHandler,
+  GetWorkspaceHandler,
   ListPendingRequestsHandler,
-  ListProjectsHandler,
   ListSessionsHandler,
   ListTurnsHandler,
   NextOrderHandler,
   ReadEventsHandler,
   StreamEventsHandler,
+  SumUsageHandler,
 ];
 
 @Module({})
@@ -73,7 +101,7 @@ export class EngineModule {
       module: EngineModule,
       imports: [CqrsModule.forRoot()],
       providers: [...stores, ...services, ...sagas, ...commandHandlers, ...queryHandlers],
-      exports: [...stores, WorkspaceStore],
+      exports: [...stores, Authenticator],
     };
   }
 }

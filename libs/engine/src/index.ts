@@ -1,3 +1,14 @@
+export { Authenticator } from './access/authenticator.js';
+export { CreateOwnerCommand, type OwnerSecrets } from './access/create-owner.command.js';
+export { GrantAccessCommand } from './access/grant-access.command.js';
+export {
+  ChangePasswordCommand,
+  LOGIN_SECONDS,
+  LogInCommand,
+  LogOutCommand,
+} from './access/logins.command.js';
+export { resetOwner } from './access/reset-owner.js';
+export { newKey, newSecret } from './access/secrets.js';
 export * from './engine.module.js';
 export * from './failures.js';
 export * from './ids.js';
@@ -9,7 +20,6 @@ export { ChangeSessionCommand } from './sessions/change-session.command.js';
 export { CreateSessionCommand } from './sessions/create-session.command.js';
 export { GetSessionQuery } from './sessions/get-session.query.js';
 export { ListPendingRequestsQuery } from './sessions/list-pending-requests.query.js';
-export type { SessionRef } from './sessions/session-ref.js';
 export type { Outcome } from './sessions/session-writer.js';
 export { GetEventQuery } from './tails/get-event.query.js';
 export { type EventPage, ReadEventsQuery } from './tails/read-events.query.js';
@@ -20,7 +30,6 @@ export { HeartbeatCommand } from './work/heartbeat.command.js';
 export { Heartbeats, LocalHeartbeats } from './work/heartbeats.js';
 export { NextOrderQuery } from './work/next-order.query.js';
 export { BootstrapRepositoryCommand } from './workspace/bootstrap-repository.command.js';
-export { CreateOwnerCommand, type OwnerSecrets } from './workspace/create-owner.command.js';
-export { CreateProjectCommand } from './workspace/create-project.command.js';
-export { GetProjectQuery, ListProjectsQuery } from './workspace/projects.query.js';
-export { WorkspaceStore } from './workspace/workspace-store.js';
+export { ChangeWorkspaceCommand } from './workspace/change-workspace.command.js';
+export { GetWorkspaceQuery } from './workspace/get-workspace.query.js';
+export { GetStorageQuery } from './workspace/storage.js';

@@ -6,3 +6,4 @@ export * from './queries/get-receipt.query.js';
 export * from './queries/list-sessions.query.js';
 export * from './queries/list-turns.query.js';
 export * from './read-models.js';
+export * from './queries/sum-usage.query.js';

@@ -1,4 +1,4 @@
-import { notFound, type Session } from '@turnlog/domain';
+import { requireSession, type Session, type SessionRef } from '@turnlog/domain';
 import { type EventLog, readChunks, sessionStream } from '@turnlog/log';
 import type { PrismaClient } from './generated/sqlite/client.js';
 import type { Generation, GenerationStore } from './generations/generation.js';
@@ -45,14 +45,20 @@ export class ReadModels {
 
   /** The same, with other rows of the session. They are read between the two, so what the fold holds is newer. */
   async foldWith<Rows>(
-    sessionId: string,
+    ref: SessionRef,
     readRows: (db: PrismaClient) => Promise<Rows>,
   ): Promise<{ session: Session; fold: SessionFold; rows: Rows }> {
-    const fold = await this.foldOfRow(sessionId);
+    const fold = await this.foldOfRow(ref.sessionId);
     const rows = await readRows(this.generation.db);
-    const { session } = await this.foldTail(sessionId, fold);
-    if (!session) throw notFound('Session', sessionId);
-    return { session, fold, rows };
+    await this.foldTail(ref.sessionId, fold);
+    return { session: requireSession(fold.session, ref), fold, rows };
+  }
+
+  /** The bytes of all messages, as far as they are projected. */
+  async inputBytes(): Promise<number> {
+    return Number(
+      (await this.generation.db.checkpoint.findUniqueOrThrow({ where: { logId: this.log.id } })).inputBytes,
+    );
   }
 
   /** Covers the keys up to the `projectedSeq` of any earlier fold. */

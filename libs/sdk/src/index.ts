@@ -10,3 +10,4 @@ export type { WaitOptions } from './watch.js';
 export type * from './wire.js';
 export { workerClient } from './worker-client.js';
 export type * from './worker-protocol.js';
+export type * from './workspace-wire.js';

@@ -53,6 +53,9 @@ export interface Attention {
   reason: string | null;
   /** The turn whose outcome is unknown, which a recovery decision must name. */
   turn_id?: string;
+  /** With `PROFILE_BLOCKED`: whether `profile_id` is the session's own profile or a base of it. */
+  reason_code?: 'blocked' | 'base_blocked';
+  profile_id?: string;
 }
 
 export interface Session {
@@ -265,12 +268,12 @@ export interface QuestionAnswers {
 
 export type Answer = PermissionAnswer | QuestionAnswers;
 
-/** How a request ended: the payload of `request.resolved`. Every cause but `answered` is a denial. */
+/** How a request ended: the payload of `request.resolved`. Every cause but the first two is a denial. */
 export interface Resolution {
   request_id: string;
   kind: 'permission' | 'question';
   action: 'allow' | 'deny' | 'answer';
-  cause: 'answered' | 'expired' | 'turn_ended' | 'kind_cannot_execute';
+  cause: 'answered' | 'auto_allowed' | 'expired' | 'turn_ended' | 'kind_cannot_execute';
   reason: string | null;
   answers: readonly QuestionAnswer[] | null;
 }

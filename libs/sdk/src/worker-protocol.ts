@@ -18,6 +18,9 @@ export interface Checkpoint {
 export interface Lease extends LeaseRef {
   profile_id: string;
   kind: SessionKind;
+  /** The profile's model and the session's repository, as the session took them. */
+  model: string | null;
+  repository: { url: string; ref: string | null } | null;
   /** The lease runs out this long after its last heartbeat. */
   lease_seconds: number;
   /** What to restore. Null for a new session, and after `start_fresh`. */

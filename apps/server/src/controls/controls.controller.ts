@@ -6,7 +6,7 @@ import { BusController } from '../http/bus-controller.js';
 import { required, requireNoFields } from '../http/dto.js';
 import { change, type Request } from '../http/request.js';
 import { accepted, AcceptedDto, InterruptAcceptedDto, WithReceipt } from './accepted.js';
-import { ControlDto, InterruptDto, RecoveryDecisionDto } from './controls.requests.js';
+import { ControlDto, InterruptDto, ProfileChangeDto, RecoveryDecisionDto } from './controls.requests.js';
 
 @ApiTags('Controls')
 @Controller('v1/sessions/:id')
@@ -63,6 +63,18 @@ export class ControlsController extends BusController {
   @WithReceipt()
   close(@Req() request: Request, @Body() body: ControlDto): Promise<AcceptedDto> {
     return this.control(request, 'close', body);
+  }
+
+  @Post('profile')
+  @Operation('sessions:control', "Take another profile, or the catalog's new settings, while no turn runs")
+  @WithReceipt()
+  async changeProfile(@Req() request: Request, @Body() body: ProfileChangeDto): Promise<AcceptedDto> {
+    const command = {
+      type: 'changeProfile',
+      profileId: body.profile_id,
+      expectedRevision: body.expected_revision,
+    } as const;
+    return accepted(await this.commands.execute(change(request, command)));
   }
 
   @Post('recovery-decisions')

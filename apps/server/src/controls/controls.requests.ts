@@ -1,6 +1,6 @@
 import { RECOVERY_DECISIONS } from '@turnlog/domain';
 import type * as Wire from '@turnlog/sdk';
-import { Integer, Name, Numbered, OneOf, Text } from '../http/fields.js';
+import { Id, Integer, Name, Numbered, OneOf, Text } from '../http/fields.js';
 
 export const MAX_REASON_LENGTH = 1000;
 
@@ -10,6 +10,11 @@ const ExpectedRevision = (): PropertyDecorator =>
 export class ControlDto implements Wire.ControlRequest {
   @ExpectedRevision() expected_revision!: number;
   @Text(MAX_REASON_LENGTH, { optional: true }) reason?: string;
+}
+
+export class ProfileChangeDto implements Wire.ProfileChange {
+  @Id() profile_id!: string;
+  @ExpectedRevision() expected_revision!: number;
 }
 
 export class InterruptDto implements Wire.InterruptRequest {

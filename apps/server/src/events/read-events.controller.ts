@@ -14,7 +14,8 @@ import { BusController } from '../http/bus-controller.js';
 import { toDto } from '../http/dto.js';
 import { canonicalId } from '../http/fields.js';
 import { type Request, sessionRefOf } from '../http/request.js';
-import { JSON_TYPE, OpenWaits, sendStream } from '../http/streaming.js';
+import { OpenWaits } from '../http/open-waits.js';
+import { JSON_TYPE, sendStream } from '../http/streaming.js';
 import { EventDto, EventPageDto } from './events.answers.js';
 import { DEFAULT_PAGE_LIMIT, ReadEventsDto, ResumeHeaderDto } from './events.requests.js';
 import { ndjsonBody, pageBody, SSE_KEEP_ALIVE, sseBody } from './framing.js';
@@ -58,6 +59,7 @@ export class ReadEventsController extends BusController {
 
     if (accept.includes(NDJSON_TYPE)) {
       const chunks = await this.queries.execute(new StreamEventsQuery(sessionRefOf(request), stream));
+      this.waits.cutIfRevoked(reply);
       return sendStream(reply, { 'content-type': NDJSON_TYPE }, ndjsonBody(chunks!));
     }
     const wait = seconds ? { seconds, signal: this.waits.signalFor(reply) } : undefined;

@@ -1,56 +1,87 @@
 import { applyDecorators } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiOperation } from '@nestjs/swagger';
-import { type Caller, Refusal, type Scope } from '@turnlog/domain';
-import type { WorkspaceStore } from '@turnlog/engine';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { type Caller, hasScope, Refusal, type Scope } from '@turnlog/domain';
+import type { Authenticator } from '@turnlog/engine';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { refuseStrayQuery } from './dto.js';
-import { sendRefusal } from './errors.js';
+import { sendError, sendRefusal } from './errors.js';
+import { loginCookieOf } from './login-cookie.js';
+
+/** One scope, any of several, or with none listed any caller at all. `public` needs no caller. */
+type Needs = Scope | readonly Scope[] | 'public';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    scope?: Scope;
+    needs?: readonly Scope[] | 'public';
     takesQuery?: boolean;
   }
   interface FastifyRequest {
     caller: Caller;
+    /** The key or token that it came with, so that a long request can be checked again. */
+    secret: string;
   }
 }
 
-const PUBLIC_ROUTES = /^\/(?:|healthz|readyz|openapi\.json|docs(?:\/.*)?)$/;
+const PUBLIC_PAGES = /^\/(?:|healthz|readyz|openapi\.json|docs(?:\/.*)?)$/;
 const BEARER = /^Bearer +(\S+)$/i;
 
 /** Says what a route does and which scope it needs. A route without this needs `admin`. */
-export function Operation(scope: Scope, summary: string, { takesQuery = false } = {}): MethodDecorator {
+export function Operation(needs: Needs, summary: string, { takesQuery = false } = {}): MethodDecorator {
+  if (needs === 'public')
+    return applyDecorators(RouteConfig({ needs, takesQuery }), ApiOperation({ summary }));
+  const scopes = [needs].flat();
+  const description =
+    scopes.length === 0 ? 'Needs no particular scope.' : `Needs the scope \`${scopes.join('` or `')}\`.`;
   return applyDecorators(
-    RouteConfig({ scope, takesQuery }),
+    RouteConfig({ needs: scopes, takesQuery }),
     ApiBearerAuth(),
-    ApiOperation({ summary, description: `Needs the scope \`${scope}\`.` }),
+    ApiOperation({ summary, description }),
   );
 }
 
 /** A hook, not a Nest guard, because a guard runs only after the body has been read. */
-export function requireKeys(fastify: FastifyInstance, workspace: WorkspaceStore): void {
-  fastify.decorateRequest('caller');
+export function requireCallers(fastify: FastifyInstance, authenticator: Authenticator): void {
+  fastify.decorateRequest('caller').decorateRequest('secret', '');
   fastify.addHook('onRequest', (request, reply, done) => {
-    const refusal = authenticate(request, workspace) ?? refuseStrayQuery(request);
-    if (refusal) sendRefusal(reply, refusal);
-    else done();
+    const { url, config } = request.routeOptions;
+    const needs =
+      config.needs ?? (url === undefined ? [] : PUBLIC_PAGES.test(url) ? 'public' : (['admin'] as const));
+    if (needs === 'public') return proceed(reply, refuseStrayQuery(request), done);
+
+    const secret = secretOf(request);
+    if (secret instanceof Refusal) return sendRefusal(reply, secret);
+    request.secret = secret;
+    const admit = (caller: Caller | undefined): void =>
+      proceed(reply, authorise(request, caller, needs) ?? refuseStrayQuery(request), done);
+    const known = authenticator.recognise(secret);
+    if (known) admit(known);
+    else authenticator.confirm(secret).then(admit, (error: unknown) => sendError(reply, error));
   });
 }
 
-function authenticate(request: FastifyRequest, workspace: WorkspaceStore): Refusal | undefined {
-  const { url, config } = request.routeOptions;
-  if (!config.scope && url !== undefined && PUBLIC_ROUTES.test(url)) return undefined;
+function proceed(reply: FastifyReply, refusal: Refusal | undefined, done: () => void): void {
+  if (refusal) sendRefusal(reply, refusal);
+  else done();
+}
 
-  const key = BEARER.exec(request.headers.authorization ?? '')?.[1];
-  if (!key) return new Refusal('UNAUTHENTICATED', 'Send a key in the header "Authorization: Bearer <key>".');
-  const caller = workspace.callerWithKey(key);
+function secretOf(request: FastifyRequest): string | Refusal {
+  const { authorization } = request.headers;
+  const secret = authorization === undefined ? loginCookieOf(request) : BEARER.exec(authorization)?.[1];
+  return (
+    secret ??
+    new Refusal('UNAUTHENTICATED', 'Send a key or a login token in the header "Authorization: Bearer <key>".')
+  );
+}
+
+function authorise(
+  request: FastifyRequest,
+  caller: Caller | undefined,
+  needs: readonly Scope[],
+): Refusal | undefined {
   if (!caller)
-    return new Refusal('UNAUTHENTICATED', 'The key in the Authorization header is not known here.');
-
+    return new Refusal('UNAUTHENTICATED', 'The key or login token is not known here, or no longer works.');
   request.caller = caller;
-  const scope = config.scope ?? 'admin';
-  if (url === undefined || caller.scopes.includes(scope)) return undefined;
-  return new Refusal('FORBIDDEN', `This key lacks the scope ${scope}.`, { scope });
+  if (needs.length === 0 || needs.some((scope) => hasScope(caller, scope))) return undefined;
+  return new Refusal('FORBIDDEN', `The caller lacks the scope ${needs.join(' or ')}.`, { scope: needs[0] });
 }

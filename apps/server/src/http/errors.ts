@@ -21,7 +21,7 @@ export function sendRefusal(
     ? { statusCode: status, code, message }
     : { error: { code, message, retryable, request_id: id, details } };
   reply.header('x-request-id', id);
-  if (retryable) reply.header('retry-after', '1');
+  if (retryable) reply.header('retry-after', details.retry_after_seconds ?? 1);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   void reply.status(status).type('application/json').send(body);
 }

@@ -1,7 +1,7 @@
 /** The kinds of field that requests carry. Each gives its check, its error and its OpenAPI schema together. */
 import { applyDecorators, type Type } from '@nestjs/common';
 import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
-import { fitsTitle, MAX_TITLE_CHARACTERS } from '@turnlog/domain';
+import { fitsTitle, fromPicodollars, MAX_TITLE_CHARACTERS, toPicodollars } from '@turnlog/domain';
 import {
   ArrayMaxSize,
   ArrayMinSize,
@@ -10,13 +10,14 @@ import {
   IsIn,
   IsInt,
   IsObject,
-  IsOptional,
+  IsEmail,
   IsString,
   Length,
   Matches,
   Max,
   Min,
   ValidateBy,
+  ValidateIf,
 } from 'class-validator';
 import { isValid as isUlid } from 'ulid';
 import { Accepted, type Normalize, toDto } from './dto.js';
@@ -27,26 +28,40 @@ const MAX_WAIT_SECONDS = 300;
 
 interface Options {
   readonly description?: string;
-  /** May be left out, or null. */
+  /** May be left out. Null then counts as left out, unless `nullable` says that it is a value, or is refused. */
   readonly optional?: boolean;
+  readonly nullable?: boolean;
 }
 
 function field(
-  { description, optional }: Options,
+  { description, optional, nullable }: Options,
   schema: ApiPropertyOptions,
   checks: PropertyDecorator[],
   normalize?: Normalize,
 ): PropertyDecorator {
-  const documented = ApiProperty({ ...schema, description, required: !optional } as ApiPropertyOptions);
+  const documented = ApiProperty({
+    nullable,
+    ...schema,
+    description,
+    required: !optional,
+  } as ApiPropertyOptions);
   const read: Normalize = (value, path) =>
-    value === null && optional ? undefined : normalize ? normalize(value, path) : value;
-  return applyDecorators(Accepted(read), documented, ...(optional ? [IsOptional()] : []), ...checks);
+    value === null && optional && nullable === undefined
+      ? undefined
+      : normalize
+        ? normalize(value, path)
+        : value;
+  const ifSet = ValidateIf((_, value) => !(optional && value === undefined) && !(nullable && value === null));
+  return applyDecorators(Accepted(read), documented, ifSet, ...checks);
 }
 
 const ifText =
   (change: (text: string) => unknown): Normalize =>
   (value) =>
     typeof value === 'string' ? change(value) : value;
+
+const inAnyCase = (values: readonly string[]): Normalize =>
+  ifText((text) => values.find((value) => value.toLowerCase() === text.toLowerCase()) ?? text);
 
 const isText = IsString({ message: 'must be a string.' });
 const notBlank = Matches(/\S/, { message: 'must not be blank.' });
@@ -123,10 +138,41 @@ export function Title({ optional }: Options = {}): PropertyDecorator {
 
 export function OneOf(values: readonly string[], options: Options = {}): PropertyDecorator {
   const isOne = IsIn(values, { message: `must be one of ${values.join(', ')}.` });
-  const inAnyCase = ifText(
-    (text) => values.find((value) => value.toLowerCase() === text.toLowerCase()) ?? text,
+  return field(options, { type: String, enum: [...values] }, [isOne], inAnyCase(values));
+}
+
+export function SomeOf(values: readonly string[]): PropertyDecorator {
+  const message = `must be an array of one or more of ${values.join(', ')}.`;
+  const checks = [IsArray({ message }), ArrayMinSize(1, { message }), IsIn(values, { each: true, message })];
+  const normalize: Normalize = (value, path) =>
+    Array.isArray(value) ? value.map((each) => inAnyCase(values)(each, path)) : value;
+  return field({}, { enum: [...values], isArray: true }, checks, normalize);
+}
+
+export function Email(): PropertyDecorator {
+  const isEmail = IsEmail({ require_tld: false }, { message: 'must be an email address.' });
+  // The check throws on half a surrogate pair.
+  return field(
+    {},
+    { type: String, format: 'email' },
+    [isEmail],
+    ifText((text) => (/\p{Cs}/u.test(text) ? '' : text.trim())),
   );
-  return field(options, { type: String, enum: [...values] }, [isOne], inAnyCase);
+}
+
+export function NewPassword(): PropertyDecorator {
+  const fits = Length(8, 1024, { message: 'must be 8 to 1024 characters long.' });
+  return field({}, { type: String, format: 'password', minLength: 8, maxLength: 1024 }, [isText, fits]);
+}
+
+/** A decimal string, since a JSON number may have lost digits on its way. */
+export function Dollars(decimals: number, options: Options = {}): PropertyDecorator {
+  const pattern = new RegExp(`^\\d{1,9}(\\.\\d{1,${decimals}})?$`);
+  const isAmount = Matches(pattern, {
+    message: `must be a string such as "2.5", under a billion and with at most ${decimals} decimals.`,
+  });
+  const shortest = ifText((text) => (pattern.test(text) ? fromPicodollars(toPicodollars(text)) : text));
+  return field(options, { type: String, pattern: pattern.source, example: '2.5' }, [isAmount], shortest);
 }
 
 export function Nested(dtoClass: Type<object>, options: Options = {}): PropertyDecorator {

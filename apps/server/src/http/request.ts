@@ -1,8 +1,15 @@
 /** What the engine needs to know of a request besides its DTO. */
 import { hash } from 'node:crypto';
 import { ApiHeader } from '@nestjs/swagger';
-import { invalidField, notFound, type SessionCommand } from '@turnlog/domain';
-import { ChangeSessionCommand, type Idempotency, type SessionRef } from '@turnlog/engine';
+import {
+  invalidField,
+  notFound,
+  readingSight,
+  type SessionCommand,
+  type SessionRef,
+  type Sight,
+} from '@turnlog/domain';
+import { ChangeSessionCommand, type Idempotency } from '@turnlog/engine';
 import type { FastifyRequest } from 'fastify';
 import { isValid as isUlid } from 'ulid';
 import { canonicalId } from './fields.js';
@@ -12,21 +19,23 @@ export type Request = FastifyRequest<{ Params: Record<string, string | undefined
 const MAX_IDEMPOTENCY_KEY_LENGTH = 255;
 const TRACE_PARENT = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 
-export function projectIdOf({ params }: Request): string {
-  return canonicalId(params.projectId!);
+export function idIn({ params }: Request, parameter: string): string {
+  return canonicalId(params[parameter]!);
 }
 
-export function toSessionId(id: string): string {
+export function projectIdOf(request: Request): string {
+  return idIn(request, 'projectId');
+}
+
+export function sightOf({ caller, method }: Request): Sight {
+  return method === 'GET' || method === 'HEAD' ? readingSight(caller) : caller.sight;
+}
+
+/** The session in the request's path, or another that it names, as far as its caller may see it. */
+export function sessionRefOf(request: Request, id = request.params.id!): SessionRef {
   if (!isUlid(id)) throw notFound('Session', id);
-  return id.toUpperCase();
-}
-
-export function sessionRefOf(request: Request): SessionRef {
-  const { id, projectId } = request.params;
-  return {
-    sessionId: toSessionId(id!),
-    projectId: projectId === undefined ? undefined : projectIdOf(request),
-  };
+  const projectId = request.params.projectId === undefined ? undefined : projectIdOf(request);
+  return { sessionId: id.toUpperCase(), projectId, sight: sightOf(request) };
 }
 
 /** W3C Trace Context has a receiver ignore a header that it cannot read. */

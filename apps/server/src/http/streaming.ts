@@ -1,34 +1,9 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { Injectable } from '@nestjs/common';
 import { asRefusal } from '@turnlog/engine';
 import type { FastifyReply } from 'fastify';
 import { logFailure } from './errors.js';
 
 export const JSON_TYPE = 'application/json; charset=utf-8';
-
-/** The requests that wait for something to happen, so that a stopping server can end them. */
-@Injectable()
-export class OpenWaits {
-  private readonly controllers = new Set<AbortController>();
-  private hasEnded = false;
-
-  /** Aborts when the client goes away or the server stops. */
-  signalFor({ raw }: FastifyReply): AbortSignal {
-    if (this.hasEnded || raw.destroyed) return AbortSignal.abort();
-    const controller = new AbortController();
-    this.controllers.add(controller);
-    raw.once('close', () => {
-      this.controllers.delete(controller);
-      controller.abort();
-    });
-    return controller.signal;
-  }
-
-  endAll(): void {
-    this.hasEnded = true;
-    for (const controller of this.controllers) controller.abort();
-  }
-}
 
 /** Resolves when the client has taken what was written, or has gone. */
 function drained(response: ServerResponse): Promise<void> {

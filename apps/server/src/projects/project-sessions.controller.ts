@@ -1,7 +1,7 @@
-import { Body, Controller, Get, Patch, Post, Query, Req, Res } from '@nestjs/common';
+import { Body, Controller, Get, Inject, Patch, Post, Query, Req, Res } from '@nestjs/common';
 import { ApiCreatedResponse, ApiOkResponse, ApiTags } from '@nestjs/swagger';
-import { lifecycleView, Refusal, type Session } from '@turnlog/domain';
-import { CreateSessionCommand, GetProjectQuery, GetSessionQuery } from '@turnlog/engine';
+import { lifecycleView, notFound, Refusal, type Session } from '@turnlog/domain';
+import { CreateSessionCommand, GetSessionQuery } from '@turnlog/engine';
 import { ListSessionsQuery, type Page } from '@turnlog/projections';
 import type { FastifyReply } from 'fastify';
 import { Operation } from '../http/authentication.js';
@@ -13,8 +13,10 @@ import {
   projectIdOf,
   type Request,
   sessionRefOf,
+  sightOf,
   traceParentOf,
 } from '../http/request.js';
+import { OpenWaits } from '../http/open-waits.js';
 import { JSON_TYPE, sendStream } from '../http/streaming.js';
 import { ProjectSessionDto } from './projects.answers.js';
 import {
@@ -29,6 +31,8 @@ const STREAMED_PAGE_SIZE = 500;
 @ApiTags('Project sessions')
 @Controller('projects/:projectId/sessions')
 export class ProjectSessionsController extends BusController {
+  @Inject() private readonly waits!: OpenWaits;
+
   @Post()
   @Operation('sessions:write', 'Open a session')
   @Idempotent()
@@ -54,16 +58,18 @@ export class ProjectSessionsController extends BusController {
     @Query() { limit, cursor }: ListProjectSessionsDto,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const { id: projectId } = await this.queries.execute(new GetProjectQuery(projectIdOf(request)));
+    const projectId = await this.knownProjectId(request);
     const pageAfter = (after?: string): Promise<Page<Session>> =>
       this.queries.execute(
         new ListSessionsQuery(
+          sightOf(request),
           { projectId },
           { order: 'oldest', limit: limit ?? STREAMED_PAGE_SIZE, cursor: after },
         ),
       );
 
     const page = await pageAfter(cursor);
+    this.waits.cutIfRevoked(reply);
     if (limit === undefined)
       return sendStream(reply, { 'content-type': JSON_TYPE }, asOneArray(page, pageAfter));
     if (page.nextCursor) {
@@ -79,10 +85,10 @@ export class ProjectSessionsController extends BusController {
   @Operation('sessions:read', 'Get the newest session; the technical one only if there is no other')
   @ApiOkResponse({ type: ProjectSessionDto })
   async latest(@Req() request: Request): Promise<ProjectSessionDto> {
-    const { id: projectId } = await this.queries.execute(new GetProjectQuery(projectIdOf(request)));
+    const projectId = await this.knownProjectId(request);
     // A project has one technical session at most, so the two newest hold the answer.
     const { items } = await this.queries.execute(
-      new ListSessionsQuery({ projectId }, { order: 'newest', limit: 2 }),
+      new ListSessionsQuery(sightOf(request), { projectId }, { order: 'newest', limit: 2 }),
     );
     const session = items.find(({ technical }) => !technical) ?? items[0];
     if (!session) throw new Refusal('NOT_FOUND', 'The project has no session yet.');
@@ -118,6 +124,12 @@ export class ProjectSessionsController extends BusController {
     } as const;
     const outcome = await this.commands.execute(change(request, command, body));
     return lifecycleView(await outcome.session());
+  }
+
+  private async knownProjectId(request: Request): Promise<string> {
+    const projectId = projectIdOf(request);
+    if (!(await this.workspace()).projects.has(projectId)) throw notFound('Project', projectId);
+    return projectId;
   }
 }
 

@@ -8,6 +8,12 @@ export class ProjectDto implements Wire.Project {
   @ApiProperty() name!: string;
 }
 
+export class MemberDto implements Wire.Member {
+  @ApiProperty() id!: string;
+  @Choice(['user', 'key']) kind!: Wire.Member['kind'];
+  @ApiProperty() name!: string;
+}
+
 export class RepositoryBootstrapDto {
   @ApiProperty() sessionId!: string;
 }

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Post, Req } from '@nestjs/common';
 import { ApiCreatedResponse, ApiOkResponse, ApiTags } from '@nestjs/swagger';
-import type { Project } from '@turnlog/domain';
-import { BootstrapRepositoryCommand, CreateProjectCommand, ListProjectsQuery } from '@turnlog/engine';
+import { type Project, projectsSeenBy } from '@turnlog/domain';
+import { BootstrapRepositoryCommand, newId } from '@turnlog/engine';
 import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
 import { projectIdOf, type Request, traceParentOf } from '../http/request.js';
@@ -16,15 +16,17 @@ export class ProjectsController extends BusController {
   @Post()
   @Operation('sessions:write', 'Create a project')
   @ApiCreatedResponse({ type: ProjectDto })
-  async create(@Req() { caller }: Request, @Body() { name }: CreateProjectDto): Promise<ProjectDto> {
-    return projectView(await this.commands.execute(new CreateProjectCommand(name.trim(), caller)));
+  async create(@Req() request: Request, @Body() { name }: CreateProjectDto): Promise<ProjectDto> {
+    const projectId = newId();
+    const { projects } = await this.changeWorkspace(request, { type: 'createProject', projectId, name });
+    return projectView(projects.get(projectId)!);
   }
 
   @Get()
-  @Operation('sessions:read', 'List projects, oldest first')
+  @Operation('sessions:read', "List the caller's projects, oldest first")
   @ApiOkResponse({ type: [ProjectDto] })
-  async list(): Promise<ProjectDto[]> {
-    return (await this.queries.execute(new ListProjectsQuery())).map(projectView);
+  async list(@Req() { caller }: Request): Promise<ProjectDto[]> {
+    return projectsSeenBy(await this.workspace(), caller).map(projectView);
   }
 
   @Post(':projectId/repo-bootstraps')

@@ -13,6 +13,9 @@ class AttentionDto implements Wire.Attention {
   @Choice(ATTENTION_CODES) code!: string;
   @TextOrNull() reason!: string | null;
   @ApiProperty({ required: false }) turn_id?: string;
+  @ApiProperty({ required: false, enum: ['blocked', 'base_blocked'] })
+  reason_code?: Wire.Attention['reason_code'];
+  @ApiProperty({ required: false }) profile_id?: string;
 }
 
 export class SessionDto implements Wire.Session {

@@ -11,6 +11,7 @@ import {
   Idempotent,
   type Request,
   sessionRefOf,
+  sightOf,
   traceParentOf,
 } from '../http/request.js';
 import { SessionCreatedDto, SessionDto, SessionPageDto, SessionUsageDto } from './sessions.answers.js';
@@ -51,7 +52,7 @@ export class SessionsController extends BusController {
   @Get()
   @Operation('sessions:read', 'List sessions, newest first', { takesQuery: true })
   @ApiOkResponse({ type: SessionPageDto })
-  async list(@Query() query: ListSessionsDto): Promise<SessionPageDto> {
+  async list(@Req() request: Request, @Query() query: ListSessionsDto): Promise<SessionPageDto> {
     const filter = {
       status: query.status,
       admissionState: query.admission_state,
@@ -63,7 +64,7 @@ export class SessionsController extends BusController {
     };
     const { limit = DEFAULT_LIST_LIMIT, cursor } = query;
     const page = await this.queries.execute(
-      new ListSessionsQuery(filter, { order: 'newest', limit, cursor }),
+      new ListSessionsQuery(sightOf(request), filter, { order: 'newest', limit, cursor }),
     );
     return { items: page.items.map(runView), next_cursor: page.nextCursor };
   }

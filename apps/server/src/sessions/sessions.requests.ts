@@ -22,7 +22,7 @@ export class CreateSessionDto extends SendMessageDto implements Wire.CreateSessi
   @Title({ optional: true }) title?: string;
   @Id({ optional: true, description: '`default` unless set.' }) project_id?: string;
   @OneOf(SESSION_KINDS, { optional: true, description: '`criativa` unless set.' }) kind?: Wire.SessionKind;
-  @Id({ optional: true, description: '`fake` unless set.' }) profile_id?: string;
+  @Id({ optional: true, description: 'The default profile unless set.' }) profile_id?: string;
   @Id({ optional: true }) agent_release_id?: string;
   @Id({ optional: true }) repository_id?: string;
 }

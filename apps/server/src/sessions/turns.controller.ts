@@ -31,9 +31,7 @@ export class TurnsController extends BusController {
   @ApiOkResponse({ type: TurnPageDto })
   async list(@Req() request: Request, @Query() query: ListTurnsDto): Promise<TurnPageDto> {
     const { cursor = 0, limit = DEFAULT_LIST_LIMIT } = query;
-    const page = await this.queries.execute(
-      new ListTurnsQuery(sessionRefOf(request).sessionId, cursor, limit),
-    );
+    const page = await this.queries.execute(new ListTurnsQuery(sessionRefOf(request), cursor, limit));
     return { items: page.items, next_cursor: page.nextCursor };
   }
 
@@ -42,9 +40,9 @@ export class TurnsController extends BusController {
   @ApiOkResponse({ type: TurnDto })
   async get(@Req() request: Request): Promise<TurnDto> {
     const turnId = request.params.turn_id!;
-    const { sessionId } = sessionRefOf(request);
+    const ref = sessionRefOf(request);
     if (!/^[1-9]\d{0,8}$/.test(turnId)) throw notFound('Turn', turnId);
-    const [turn] = (await this.queries.execute(new ListTurnsQuery(sessionId, Number(turnId) - 1, 1))).items;
+    const [turn] = (await this.queries.execute(new ListTurnsQuery(ref, Number(turnId) - 1, 1))).items;
     if (!turn) throw notFound('Turn', turnId);
     return turn;
   }

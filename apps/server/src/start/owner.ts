@@ -1,14 +1,18 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { INestApplicationContext } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
-import { CreateOwnerCommand, WorkspaceStore } from '@turnlog/engine';
+import { Authenticator, CreateOwnerCommand, newKey, newSecret, type OwnerSecrets } from '@turnlog/engine';
 import type { Settings } from './settings.js';
 import { StartError } from './start-error.js';
 
 /** Where the operator can find a key that works. */
 export type OwnerKeySource = { file: string } | 'environment' | 'elsewhere';
+
+export function ownerFiles(dataDir: string): OwnerSecrets {
+  return { key: join(dataDir, 'owner.key'), password: join(dataDir, 'owner.password') };
+}
 
 const readSecret = async (path: string): Promise<string> =>
   (await readFile(path, 'utf8').catch(() => '')).trim();
@@ -17,9 +21,9 @@ const readSecret = async (path: string): Promise<string> =>
  * The secret in a file, made if there is none. It is on disk before the log has its hash, so no crash leaves
  * an owner whose secret nobody has. A file is never replaced: it may be another log's only copy.
  */
-async function secretIn(path: string, prefix: string, made: Set<string>): Promise<string> {
+async function secretIn(path: string, fresh: string, made: Set<string>): Promise<string> {
   const draft = `${path}.${randomUUID()}`;
-  await writeFile(draft, `${prefix}${randomBytes(32).toString('base64url')}\n`, { mode: 0o600, flush: true });
+  await writeFile(draft, `${fresh}\n`, { mode: 0o600, flush: true });
   try {
     await link(draft, path);
     made.add(path);
@@ -37,17 +41,17 @@ async function secretIn(path: string, prefix: string, made: Set<string>): Promis
 /** Creates the owner on first start. */
 export async function ensureOwner(app: INestApplicationContext, settings: Settings): Promise<OwnerKeySource> {
   const { dataDir, ownerKey, ownerPassword } = settings;
-  const files = { key: join(dataDir, 'owner.key'), password: join(dataDir, 'owner.password') };
+  const files = ownerFiles(dataDir);
   const made = new Set<string>();
   const unused = await app.get(CommandBus).execute(
     new CreateOwnerCommand(async () => ({
-      key: ownerKey ?? (await secretIn(files.key, 'tl_', made)),
-      password: ownerPassword ?? (await secretIn(files.password, '', made)),
+      key: ownerKey ?? (await secretIn(files.key, newKey(), made)),
+      password: ownerPassword ?? (await secretIn(files.password, newSecret(), made)),
     })),
   );
   for (const secret of unused) if (made.has(files[secret])) await rm(files[secret]);
 
-  const works = (key = ''): boolean => app.get(WorkspaceStore).callerWithKey(key) !== undefined;
+  const works = (key = ''): boolean => app.get(Authenticator).lookUp(key) !== undefined;
   if (works(ownerKey)) return 'environment';
   if (ownerKey) {
     console.warn(

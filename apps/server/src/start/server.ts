@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { newId } from '@turnlog/engine';
 import { createApp } from '../app.js';
-import { OpenWaits } from '../http/streaming.js';
+import { OpenWaits } from '../http/open-waits.js';
 import { startBuiltInWorker } from '../workers/built-in-worker.js';
 import { WorkerGateway } from '../workers/worker-gateway.js';
 import { lockDataFolder } from './data-folder.js';

@@ -10,8 +10,11 @@ export interface ServeOptions {
   readonly worker: boolean;
 }
 
-export interface Settings extends StoreUrls {
+export interface StoreSettings extends StoreUrls {
   readonly dataDir: string;
+}
+
+export interface Settings extends StoreSettings {
   readonly host: string;
   readonly port: number;
   readonly hasWorker: boolean;
@@ -38,9 +41,19 @@ function origin(text: string): string {
   );
 }
 
+/** A blank value is an unset one, and an env file saved on Windows leaves a carriage return. */
+const settingIn = (env: NodeJS.ProcessEnv, name: string): string | undefined =>
+  env[name]?.trim() || undefined;
+
+export function readStoreSettings(dataOption: string | undefined, env: NodeJS.ProcessEnv): StoreSettings {
+  return {
+    ...readStoreUrls(settingIn(env, 'TURNLOG_LOG_URL'), settingIn(env, 'TURNLOG_DATABASE_URL')),
+    dataDir: resolve(dataOption ?? settingIn(env, 'TURNLOG_DATA') ?? '.turnlog'),
+  };
+}
+
 export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Settings {
-  // A blank value is an unset one, and an env file saved on Windows leaves a carriage return.
-  const setting = (name: string): string | undefined => env[name]?.trim() || undefined;
+  const setting = (name: string): string | undefined => settingIn(env, name);
   const seconds = (name: string, fallback: number, min: number): number =>
     wholeNumber(name, setting(name) ?? String(fallback), min, DAY_SECONDS);
 
@@ -55,8 +68,7 @@ export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Set
   if (!options.host.trim()) throw wrongSetting('--host', 'must not be empty.');
 
   return {
-    ...readStoreUrls(setting('TURNLOG_LOG_URL'), setting('TURNLOG_DATABASE_URL')),
-    dataDir: resolve(options.data ?? setting('TURNLOG_DATA') ?? '.turnlog'),
+    ...readStoreSettings(options.data, env),
     host: options.host.trim(),
     port: wholeNumber('--port', options.port, 0, 65_535),
     hasWorker: options.worker,

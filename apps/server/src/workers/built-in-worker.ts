@@ -1,5 +1,5 @@
 import { Logger } from '@nestjs/common';
-import { DEFAULT_PROFILE_ID, SYSTEM } from '@turnlog/domain';
+import { FAKE_PROFILE_ID, SYSTEM } from '@turnlog/domain';
 import { asRefusal } from '@turnlog/engine';
 import type { WorkerProtocol } from '@turnlog/sdk';
 import { fakeAgent, Worker } from '@turnlog/worker';
@@ -26,7 +26,7 @@ export function startBuiltInWorker(gateway: WorkerGateway, workerId: string, dra
     protocol: withRefusals(inProcessProtocol(gateway, SYSTEM)),
     agent: fakeAgent,
     workerId,
-    profiles: [DEFAULT_PROFILE_ID],
+    profiles: [FAKE_PROFILE_ID],
     maxSessions: MAX_SESSIONS,
     drainSeconds,
     onError: (error) => logger.error(error),

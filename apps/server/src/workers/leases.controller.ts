@@ -5,7 +5,7 @@ import { Operation } from '../http/authentication.js';
 import { requireNoFields, toDto } from '../http/dto.js';
 import { parseJsonBody } from '../http/json-body.js';
 import type { Request } from '../http/request.js';
-import { OpenWaits } from '../http/streaming.js';
+import { OpenWaits } from '../http/open-waits.js';
 import { holdingOf, LEASE_PATH } from './holding.js';
 import { WorkerGateway } from './worker-gateway.js';
 import { ClaimedDto, HeartbeatAnswerDto, OrderDto } from './workers.answers.js';

@@ -8,7 +8,7 @@ import { NewEventDto } from '../events/events.requests.js';
 import { Operation } from '../http/authentication.js';
 import { requireNoFields } from '../http/dto.js';
 import type { Request } from '../http/request.js';
-import { OpenWaits } from '../http/streaming.js';
+import { OpenWaits } from '../http/open-waits.js';
 import { holdingOf, LEASE_PATH } from './holding.js';
 import { readRequestBody } from './request-body.js';
 import { WorkerGateway } from './worker-gateway.js';

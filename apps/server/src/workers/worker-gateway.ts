@@ -3,12 +3,12 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import {
   type Caller,
   type Content,
-  DEFAULT_PRICES,
   type EnginePayloads,
   type LeaseClaim,
   type NewRequest,
   type Session,
   type SessionCommand,
+  unrestricted,
   type UsageReport,
 } from '@turnlog/domain';
 import {
@@ -98,12 +98,10 @@ export class WorkerGateway {
   }
 
   async reportUsage(holding: Holding, batch: Wire.Batch, report: Wire.UsageReport): Promise<void> {
-    const price = DEFAULT_PRICES.get(report.model);
     await this.send(holding, {
       type: 'reportUsage',
       ...numbered(holding, batch),
       usage: usageOf(report),
-      price,
     });
   }
 
@@ -132,7 +130,6 @@ export class WorkerGateway {
 
   async endTurn(holding: Holding, turnId: string, ending: Wire.TurnEnding): Promise<void> {
     const { status, reason = null, usage, checkpoint_state: checkpointState } = ending;
-    const priced = usage && { usage: usageOf(usage), price: DEFAULT_PRICES.get(usage.model) };
     await this.send(holding, {
       type: 'endTurn',
       lease: claimOf(holding),
@@ -140,7 +137,7 @@ export class WorkerGateway {
       status,
       reason,
       checkpointState,
-      ...priced,
+      usage: usage && usageOf(usage),
     });
   }
 
@@ -150,17 +147,19 @@ export class WorkerGateway {
 
   /** The key says who wrote. The actor says that it was a worker, and not the person whose key it is. */
   private async send({ session_id: sessionId, caller }: Holding, command: SessionCommand): Promise<Session> {
-    const request = { ref: { sessionId }, command, caller: { ...caller, actor: WORKER_ACTOR } };
+    const request = { ref: unrestricted(sessionId), command, caller: { ...caller, actor: WORKER_ACTOR } };
     return (await this.commands.execute(new ChangeSessionCommand(request))).session();
   }
 
-  private async leaseOf({ id, lease, profileId, kind, checkpoint }: Session): Promise<Wire.Lease> {
+  private async leaseOf({ id, lease, profileId, kind, setup, checkpoint }: Session): Promise<Wire.Lease> {
     const committed = checkpoint && (await readEvent(this.log, sessionStream(id), checkpoint.seq));
     return {
       session_id: id,
       epoch: lease!.epoch,
       profile_id: profileId,
       kind,
+      model: setup.profile.model,
+      repository: setup.repository,
       lease_seconds: this.heartbeats.leaseSeconds,
       checkpoint: (committed?.payload as EnginePayloads['checkpoint.committed'] | undefined) ?? null,
     };

@@ -10,9 +10,16 @@ class CheckpointDto implements Wire.Checkpoint {
   @TextOrNull() state!: string | null;
 }
 
+class LeasedRepositoryDto {
+  @ApiProperty() url!: string;
+  @TextOrNull() ref!: string | null;
+}
+
 class LeaseDto extends LeaseRefDto implements Wire.Lease {
   @ApiProperty() profile_id!: string;
   @Choice(SESSION_KINDS) kind!: Wire.SessionKind;
+  @TextOrNull() model!: string | null;
+  @ApiProperty({ type: LeasedRepositoryDto, nullable: true }) repository!: LeasedRepositoryDto | null;
   @Whole() lease_seconds!: number;
   @ApiProperty({ type: CheckpointDto, nullable: true }) checkpoint!: CheckpointDto | null;
 }

@@ -1,9 +1,17 @@
-import type { Draft, RecordedEvent } from '../event.js';
-import { type EnginePayloads, record, type SessionKind, type SessionLimits } from './events.js';
+import type { Decision, RecordedEvent } from '../event.js';
+import {
+  type EnginePayloads,
+  record,
+  type SessionKind,
+  type SessionLimits,
+  type Standing,
+} from './events.js';
+import { refuseBlocked, type Taken } from './setup.js';
 import type { Session } from './state.js';
 import { cleanTitle, titleFromMessage } from './titles.js';
+import { refuseFullStorage } from './turns.js';
 
-export interface Create {
+export interface Create extends Taken {
   readonly type: 'create';
   readonly projectId: string;
   readonly kind: SessionKind;
@@ -12,13 +20,16 @@ export interface Create {
   readonly message?: string;
   readonly technical: boolean;
   readonly createdBy: string;
-  readonly profileId: string;
-  readonly repositoryId: string | null;
+  readonly userId: string | null;
+  readonly agentId: string | null;
+  readonly agentReleaseId: string | null;
+  readonly standing: Standing;
+  readonly storageRoom?: number;
   readonly traceParent: string | null;
   readonly limits: SessionLimits;
 }
 
-export function create(command: Create): Draft[] {
+export function create(command: Create): Decision {
   const { message } = command;
   const created = record('session.created', {
     project_id: command.projectId,
@@ -26,17 +37,25 @@ export function create(command: Create): Draft[] {
     title: cleanTitle(command.title) ?? titleFromMessage(message ?? ''),
     technical: command.technical,
     created_by: command.createdBy,
+    user_id: command.userId,
+    agent_id: command.agentId,
+    agent_release_id: command.agentReleaseId,
     profile_id: command.profileId,
     repository_id: command.repositoryId,
+    setup: command.setup,
+    standing: command.standing,
     trace_parent: command.traceParent,
     limits: command.limits,
   });
   if (message === undefined) return [created];
-  return [
-    created,
-    record('session.activated', {}),
-    record('turn.queued', { message, opens_session: true }, '1'),
-  ];
+  return (
+    refuseBlocked(command.profileId, command.standing) ??
+    refuseFullStorage(message, command.storageRoom) ?? [
+      created,
+      record('session.activated', {}),
+      record('turn.queued', { message, opens_session: true }, '1'),
+    ]
+  );
 }
 
 export function initialState(event: RecordedEvent): Session {
@@ -48,8 +67,13 @@ export function initialState(event: RecordedEvent): Session {
     title: payload.title,
     technical: payload.technical,
     createdBy: payload.created_by,
+    userId: payload.user_id,
+    agentId: payload.agent_id,
     profileId: payload.profile_id,
     repositoryId: payload.repository_id,
+    setup: payload.setup,
+    standing: payload.standing,
+    gateSeq: 0,
     traceParent: payload.trace_parent,
     limits: payload.limits,
     createdAt: event.createdAt,
@@ -87,5 +111,6 @@ export function initialState(event: RecordedEvent): Session {
     checkpointCount: 0,
     usage: { costUsd: '0', tokenCount: 0, reportedTurnCount: 0, unreportedTurnCount: 0, runMilliseconds: 0 },
     transcriptBytes: 0,
+    inputBytes: 0,
   };
 }

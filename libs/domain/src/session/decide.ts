@@ -1,6 +1,7 @@
 import { type Decision, type Draft, EVENT_VERSION, type RecordedEvent } from '../event.js';
 import { Refusal } from '../refusal.js';
 import { refuseClosed } from './admission.js';
+import { enforceBudget, type SetBudget, setBudget } from './budget.js';
 import { type AppendContent, appendContent } from './content.js';
 import { type ApplyControl, applyControl, completeControl } from './controls.js';
 import { type Create, create } from './creation.js';
@@ -10,6 +11,7 @@ import { type Claim, claim, type ExpireLease, expireLease, type Release, release
 import { type Transition, transition } from './lifecycle.js';
 import { type DecideRecovery, decideRecovery } from './recovery.js';
 import { type Answer, answer } from './requests.js';
+import { catalogChanges, type ChangeProfile, changeProfile, type FollowCatalog } from './setup.js';
 import type { Session } from './state.js';
 import { type Tick, tick } from './timers.js';
 import { type Rename, rename } from './titles.js';
@@ -27,6 +29,9 @@ export type SessionCommand =
   | CancelTurn
   | Answer
   | DecideRecovery
+  | ChangeProfile
+  | SetBudget
+  | FollowCatalog
   | Claim
   | Release
   | ExpireLease
@@ -38,10 +43,32 @@ export function decide(session: Session | null, command: SessionCommand, now: nu
   if (command.type === 'create') return session ? [] : create(command);
   if (!session) return new Refusal('NOT_FOUND', 'The session was not found.');
 
-  const decision = decideCommand(session, command, now);
-  const mayHaveControl = command.type === 'control' || session.pendingReceipts.length > 0;
-  if (decision instanceof Refusal || decision.length === 0 || !mayHaveControl) return decision;
-  return [...decision, ...completeControl(evolveAll(session, asRecorded(session, decision)))];
+  // A change to the catalog reaches sessions in the background. A command that depends on it does not wait for that.
+  const news =
+    'catalog' in command && command.catalog && command.type !== 'changeProfile'
+      ? catalogChanges(session, command.catalog)
+      : [];
+  const informed = after(session, news);
+  const decision = decideCommand(informed, command, now);
+  if (decision instanceof Refusal) return decision;
+  const consequences =
+    decision.length > 0 && mayHaveConsequences(session, command)
+      ? consequencesIn(after(informed, decision))
+      : [];
+  return [...news, ...decision, ...consequences];
+}
+
+/** Spares plain appends, by far the most frequent command, a fold of their events. */
+function mayHaveConsequences({ pendingReceipts }: Session, { type }: SessionCommand): boolean {
+  return type === 'control' || type === 'reportUsage' || type === 'setBudget' || pendingReceipts.length > 0;
+}
+
+function consequencesIn(session: Session): Draft[] {
+  return [...enforceBudget(session), ...completeControl(session)];
+}
+
+function after(session: Session, drafts: readonly Draft[]): Session {
+  return drafts.length === 0 ? session : evolveAll(session, asRecorded(session, drafts));
 }
 
 function decideCommand(session: Session, command: Exclude<SessionCommand, Create>, now: number): Decision {
@@ -64,6 +91,12 @@ function decideCommand(session: Session, command: Exclude<SessionCommand, Create
       return answer(session, command, now);
     case 'decideRecovery':
       return decideRecovery(session, command);
+    case 'changeProfile':
+      return changeProfile(session, command);
+    case 'setBudget':
+      return setBudget(session, command);
+    case 'followCatalog':
+      return [];
     case 'claim':
       return claim(session, command);
     case 'release':

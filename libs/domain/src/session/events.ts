@@ -17,11 +17,28 @@ export type EndedTurnStatus = (typeof ENDED_TURN_STATUSES)[number];
 export interface SessionLimits {
   readonly queued_input_limit: number;
   readonly max_turn_seconds: number;
-  readonly request_timeout_seconds: number;
-  readonly idle_timeout_seconds: number | null;
   readonly cost_limit_usd: Usd | null;
   readonly token_limit: number | null;
   readonly transcript_limit_bytes: number;
+}
+
+/** The settings that a session took from the catalog. */
+export interface Setup {
+  readonly profile: {
+    readonly model: string | null;
+    readonly auto_allow_tools: readonly string[];
+    readonly request_timeout_seconds: number;
+    readonly idle_timeout_seconds: number | null;
+  };
+  readonly repository: { readonly url: string; readonly ref: string | null } | null;
+}
+
+/** What the catalog, as it was at one of its seqs, has against a session. */
+export interface Standing {
+  readonly catalog_seq: number;
+  /** The session's profile, or a base of it. */
+  readonly blocked_by: string | null;
+  readonly mismatch: 'profile' | 'repository' | null;
 }
 
 export interface TokenCounts {
@@ -66,7 +83,13 @@ export interface QuestionAnswer {
   readonly free_text?: string;
 }
 
-export const RESOLUTION_CAUSES = ['answered', 'expired', 'turn_ended', 'kind_cannot_execute'] as const;
+export const RESOLUTION_CAUSES = [
+  'answered',
+  'auto_allowed',
+  'expired',
+  'turn_ended',
+  'kind_cannot_execute',
+] as const;
 
 export interface Resolution {
   readonly request_id: string;
@@ -88,13 +111,20 @@ export interface EnginePayloads {
     title: string | null;
     technical: boolean;
     created_by: string;
+    user_id: string | null;
+    agent_id: string | null;
+    agent_release_id: string | null;
     profile_id: string;
     repository_id: string | null;
+    setup: Setup;
+    standing: Standing;
     trace_parent: string | null;
     limits: SessionLimits;
   };
   'session.activated': Nothing;
   'session.renamed': { title: string | null };
+  'session.catalog_changed': Standing;
+  'session.profile_changed': { revision: number; profile_id: string; setup: Setup; standing: Standing };
   'session.pause_requested': ControlRequest;
   'session.paused': Nothing;
   'session.resume_requested': ControlRequest;
@@ -107,7 +137,7 @@ export interface EnginePayloads {
   'session.closed_abnormally': { revision: number; termination_reason: string | null };
   'turn.queued': { message: string; opens_session?: true };
   'turn.started': { epoch: number };
-  'turn.interrupt_requested': { reason: 'requested' | 'turn_timeout' };
+  'turn.interrupt_requested': { reason: 'requested' | 'turn_timeout' | 'budget_exceeded' };
   'turn.ended': { status: EndedTurnStatus; terminal_reason: string | null };
   'request.opened': {
     request_id: string;
@@ -135,6 +165,7 @@ export interface EnginePayloads {
   'lease.retry_due': Nothing;
   'checkpoint.committed': { revision: number; state: string | null };
   'usage.reported': PricedTokens & { model: string };
+  'usage.budget_set': Pick<SessionLimits, 'cost_limit_usd' | 'token_limit'>;
   'recovery.required': { code: 'WORKER_LOST' | 'OUTCOME_UNKNOWN' | StartFailure['code']; reason: string };
   'recovery.decided': {
     revision: number;

@@ -1,4 +1,5 @@
 import { EVENT_VERSION, type RecordedEvent, unknownEvent } from '../event.js';
+import { budgetEvolvers } from './budget.js';
 import { applyContent } from './content.js';
 import { controlEvolvers } from './controls.js';
 import { initialState } from './creation.js';
@@ -9,6 +10,7 @@ import { lifecycleEvolvers } from './lifecycle.js';
 import { receiptEvolvers } from './receipts.js';
 import { recoveryEvolvers } from './recovery.js';
 import { requestEvolvers } from './requests.js';
+import { setupEvolvers } from './setup.js';
 import type { Evolvers, Session, WorkingCopy } from './state.js';
 import { titleEvolvers } from './titles.js';
 import { turnEvolvers } from './turns.js';
@@ -29,6 +31,8 @@ const evolvers: Evolvers<LaterEventType> = {
   ...requestEvolvers,
   ...receiptEvolvers,
   ...recoveryEvolvers,
+  ...setupEvolvers,
+  ...budgetEvolvers,
 };
 
 /** The session after one more event. */

@@ -44,7 +44,7 @@ export function requestOpened(
     request_id: id,
     turn_id: turnId,
     kind: request.kind,
-    expires_at: new Date(now + session.limits.request_timeout_seconds * 1000).toISOString(),
+    expires_at: new Date(now + session.setup.profile.request_timeout_seconds * 1000).toISOString(),
     tool_use_id: request.toolUseId ?? null,
   };
   const actor = { kind: 'agent', id: session.profileId } as const;
@@ -58,21 +58,29 @@ export function requestOpened(
     actor,
     payloadJson: `${draft.payloadJson.slice(0, -1)},"input":${request.inputJson}}`,
   };
-  return session.kind === 'consultiva'
-    ? [opened, denied({ id, kind: request.kind }, turnId, 'kind_cannot_execute')]
-    : [opened];
+  const opening = { id, kind: request.kind };
+  if (session.kind === 'consultiva') return [opened, denied(opening, turnId, 'kind_cannot_execute')];
+  const isAllowed = session.setup.profile.auto_allow_tools.includes(request.tool);
+  return isAllowed ? [opened, resolvedByEngine(opening, turnId, 'allow', 'auto_allowed')] : [opened];
 }
 
-export function denied(
-  { id, kind }: Pick<OpenRequest, 'id' | 'kind'>,
+type Named = Pick<OpenRequest, 'id' | 'kind'>;
+
+function resolvedByEngine(
+  { id, kind }: Named,
   turnId: string,
+  action: Resolution['action'],
   cause: Resolution['cause'],
 ): Draft {
   return recordByEngine(
     'request.resolved',
-    { request_id: id, kind, action: 'deny', cause, reason: null, answers: null },
+    { request_id: id, kind, action, cause, reason: null, answers: null },
     turnId,
   );
+}
+
+export function denied(request: Named, turnId: string, cause: Resolution['cause']): Draft {
+  return resolvedByEngine(request, turnId, 'deny', cause);
 }
 
 export function answer(session: Session, { requestId, reply }: Answer, now: number): Decision {

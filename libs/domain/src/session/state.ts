@@ -7,6 +7,8 @@ import type {
   RequestKind,
   SessionKind,
   SessionLimits,
+  Setup,
+  Standing,
   StartFailure,
 } from './events.js';
 
@@ -44,6 +46,8 @@ export interface Lease {
   readonly holder: string;
   readonly workerId: string;
   readonly lastBatch: number;
+  /** Since when its worker has had to let go, because the profile changed. */
+  readonly dismissedAt?: string;
 }
 
 export interface OpenRequest {
@@ -76,8 +80,15 @@ export interface Session {
   readonly title: string | null;
   readonly technical: boolean;
   readonly createdBy: string;
+  /** Null if a service key created it. */
+  readonly userId: string | null;
+  readonly agentId: string | null;
   readonly profileId: string;
   readonly repositoryId: string | null;
+  readonly setup: Setup;
+  readonly standing: Standing;
+  /** The seq of the last change to the budget or the standing, either of which can hold turns back. */
+  readonly gateSeq: number;
   readonly traceParent: string | null;
   readonly limits: SessionLimits;
   readonly createdAt: string;
@@ -124,6 +135,8 @@ export interface Session {
   readonly checkpointCount: number;
   readonly usage: Usage;
   readonly transcriptBytes: number;
+  /** Its messages, in UTF-8. */
+  readonly inputBytes: number;
 }
 
 /** A copy that one fold owns. Its members are replaced, never changed within. */

@@ -1,3 +1,4 @@
+import { reachedLimit } from './budget.js';
 import { isClosed, type Phase, type Session } from './state.js';
 
 export const SESSION_STATUSES = ['needs_input', 'running', 'failed', 'queued', 'stopped', 'idle'] as const;
@@ -36,6 +37,9 @@ export interface Attention {
   readonly reason: string | null;
   /** The turn whose outcome is unknown, which a recovery decision must name. */
   readonly turn_id?: string;
+  readonly reason_code?: 'blocked' | 'base_blocked';
+  /** The profile that is blocked. */
+  readonly profile_id?: string;
 }
 
 const TRANSCRIPT_WARNING_SHARE = 0.8;
@@ -64,7 +68,14 @@ export function attention(session: Session): Attention | null {
     return { code: 'CLOSED_ABNORMALLY', reason: session.terminationReason };
   if (isClosed(session)) return null;
   if (session.recovery) return { ...session.recovery, turn_id: session.unknownTurn?.id };
-  return failedStart(session) ?? blockedDrain(session) ?? longTranscript(session) ?? contextGap(session);
+  return (
+    failedStart(session) ??
+    blockedDrain(session) ??
+    catalogTrouble(session) ??
+    spentBudget(session) ??
+    longTranscript(session) ??
+    contextGap(session)
+  );
 }
 
 function failedStart({ failedStarts }: Session): Attention | null {
@@ -77,6 +88,17 @@ function blockedDrain({ isDrainBlocked, phase, openRequests }: Session): Attenti
     code: phase === 'pausing' ? 'PAUSE_BLOCKED' : 'CLOSE_BLOCKED',
     reason: openRequests.length > 0 ? 'pending_request' : 'long_turn',
   };
+}
+
+function catalogTrouble({ standing: { blocked_by, mismatch }, profileId }: Session): Attention | null {
+  if (blocked_by === null) return mismatch && { code: 'CATALOG_MISMATCH', reason: `${mismatch}_changed` };
+  const reason = blocked_by === profileId ? 'blocked' : 'base_blocked';
+  return { code: 'PROFILE_BLOCKED', reason, reason_code: reason, profile_id: blocked_by };
+}
+
+function spentBudget(session: Session): Attention | null {
+  const limit = reachedLimit(session);
+  return limit ? { code: 'BUDGET_EXCEEDED', reason: limit } : null;
 }
 
 function longTranscript({ transcriptBytes, limits }: Session): Attention | null {

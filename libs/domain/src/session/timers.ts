@@ -54,7 +54,8 @@ function ignoredStop(session: Session): Timer[] {
   if (!lease) return [];
   const { action } = orderFor(session);
   const toldToLeaveAt = lastRunEndedAt && lastRunEndedAt > phaseSince ? lastRunEndedAt : phaseSince;
-  const toldAt = stop?.at ?? (action === 'kill' || action === 'release' ? toldToLeaveAt : undefined);
+  const toldAt =
+    stop?.at ?? lease.dismissedAt ?? (action === 'kill' || action === 'release' ? toldToLeaveAt : undefined);
   return toldAt
     ? [
         {
@@ -72,7 +73,7 @@ function startRetry({ failedStarts }: Session): Timer[] {
 }
 
 function idleTimeout(session: Session): Timer[] {
-  const seconds = session.limits.idle_timeout_seconds;
+  const seconds = session.setup.profile.idle_timeout_seconds;
   if (seconds === null || session.phase !== 'active' || openTurnCount(session) > 0) return [];
   const fire = (): Draft[] => closeNow(session, session.revision, 'conversation_idle_timeout');
   return [{ at: after(session.activeAt, seconds), fire }];

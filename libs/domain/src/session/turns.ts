@@ -1,22 +1,39 @@
 import type { Decision, Draft } from '../event.js';
 import { Refusal } from '../refusal.js';
 import { refuseInState } from './admission.js';
+import { reachedLimit } from './budget.js';
 import { closeOpenToolCalls, refuseFullTranscript } from './content.js';
 import { type EndedTurnStatus, record } from './events.js';
 import { denied } from './requests.js';
+import { type Catalog, refuseBlocked } from './setup.js';
 import { type Evolvers, findTurn, type Session, type Turn } from './state.js';
 import { countEndedTurn } from './usage.js';
 
 export interface SendMessage {
   readonly type: 'sendMessage';
   readonly message: string;
+  /** The bytes of input that the installation still takes. Unset if it has no limit. */
+  readonly storageRoom?: number;
+  readonly catalog?: Catalog;
 }
 
-export function sendMessage(session: Session, { message }: SendMessage): Decision {
+const utf8 = new TextEncoder();
+
+export function refuseFullStorage(message: string, room: number | undefined): Refusal | undefined {
+  if (room === undefined || utf8.encode(message).length <= room) return undefined;
+  return new Refusal(
+    'STORAGE_LIMIT_EXCEEDED',
+    "message does not fit in what is left of the installation's storage_limit_bytes.",
+  );
+}
+
+export function sendMessage(session: Session, { message, storageRoom }: SendMessage): Decision {
   const queued = record('turn.queued', { message }, String(session.turnCount + 1));
   return (
     refuseInState(session, 'message') ??
+    refuseBlocked(session.profileId, session.standing) ??
     refuseFullTranscript(session) ??
+    refuseFullStorage(message, storageRoom) ??
     refuseFullQueue(session) ??
     (session.phase === 'created' ? [record('session.activated', {}), queued] : [queued])
   );
@@ -31,8 +48,10 @@ function refuseFullQueue({ queuedTurns, limits }: Session): Refusal | undefined 
 }
 
 /** The turn that a worker may start now. */
-export function nextTurn({ phase, runningTurn, queuedTurns }: Session): Turn | undefined {
-  return phase === 'active' && !runningTurn ? queuedTurns[0] : undefined;
+export function nextTurn(session: Session): Turn | undefined {
+  const { phase, runningTurn, queuedTurns, standing, lease } = session;
+  if (phase !== 'active' || runningTurn || queuedTurns.length === 0 || lease?.dismissedAt) return undefined;
+  return standing.blocked_by || standing.mismatch || reachedLimit(session) ? undefined : queuedTurns[0];
 }
 
 /** `turn.ended` comes last, so a reader that stops there has seen all of the turn. */
@@ -53,7 +72,8 @@ export function cancelQueuedTurns({ queuedTurns }: Session, reason: string): Dra
 }
 
 export const turnEvolvers: Evolvers<'turn.queued' | 'turn.started' | 'turn.ended'> = {
-  'turn.queued': (session, { opens_session }, event) => ({
+  'turn.queued': (session, { message, opens_session }, event) => ({
+    inputBytes: session.inputBytes + utf8.encode(message).length,
     turnCount: session.turnCount + 1,
     transcriptBytes: session.transcriptBytes + event.payloadBytes,
     queuedTurns: [

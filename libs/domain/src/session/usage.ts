@@ -63,11 +63,3 @@ export function countEndedTurn(usage: Usage, turn: Turn): Usage {
 export function isCostComplete(session: Session): boolean {
   return openTurnCount(session) === 0 && session.usage.unreportedTurnCount === 0;
 }
-
-export function isBudgetExceeded({ usage, limits }: Session): boolean {
-  const { cost_limit_usd: costLimit, token_limit: tokenLimit } = limits;
-  return (
-    (costLimit !== null && toPicodollars(usage.costUsd) >= toPicodollars(costLimit)) ||
-    (tokenLimit !== null && usage.tokenCount >= tokenLimit)
-  );
-}

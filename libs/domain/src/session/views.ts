@@ -1,5 +1,6 @@
 /** A session as the two HTTP views show it. The server checks these shapes against the SDK's wire types. */
 import type { Usd } from '../money.js';
+import { reachedLimit } from './budget.js';
 import type { PricedTokens, SessionKind } from './events.js';
 import { type LifecycleStatus, lifecycleStatus } from './lifecycle.js';
 import {
@@ -19,7 +20,7 @@ import {
   type SessionStatus,
   sessionStatus,
 } from './status.js';
-import { isBudgetExceeded, isCostComplete } from './usage.js';
+import { isCostComplete } from './usage.js';
 
 export interface RunView {
   id: string;
@@ -62,7 +63,7 @@ export function runView(session: Session): RunView {
     pending_request_count: session.openRequests.length,
     checkpoint_revision: session.checkpoint?.revision ?? null,
     profile_id: session.profileId,
-    agent_id: null,
+    agent_id: session.agentId,
     repository_id: session.repositoryId,
     created_by: session.createdBy,
     created_at: session.createdAt,
@@ -162,7 +163,7 @@ export function usageView(session: Session): UsageView {
     token_count: usage.tokenCount,
     cost_limit_usd: limits.cost_limit_usd,
     token_limit: limits.token_limit,
-    budget_exceeded: isBudgetExceeded(session),
+    budget_exceeded: reachedLimit(session) !== undefined,
   };
 }
 

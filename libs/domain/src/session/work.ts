@@ -7,6 +7,7 @@ import { record } from './events.js';
 import { type LeaseClaim, refuseLostLease } from './leases.js';
 import { interruptResult, succeed } from './receipts.js';
 import { type NewRequest, requestOpened } from './requests.js';
+import type { Catalog } from './setup.js';
 import { type Evolvers, findOpenTurn, hasTurn, type Session } from './state.js';
 import { endRunningTurn, nextTurn } from './turns.js';
 import { type Price, type UsageReport, usageReported } from './usage.js';
@@ -18,6 +19,7 @@ export interface ConfirmReady {
 
 export interface StartTurn {
   readonly type: 'startTurn';
+  readonly catalog?: Catalog;
   readonly lease: LeaseClaim;
   readonly turnId: string;
 }
@@ -73,12 +75,13 @@ export interface Order {
 export function orderFor(session: Session): Order {
   const turnId = (session.runningTurn ?? nextTurn(session))?.id ?? null;
   const action = actionFor(session, turnId !== null);
-  return { action, turn_id: turnId, tag: [session.revision, action, turnId].join('.') };
+  return { action, turn_id: turnId, tag: [session.revision, session.gateSeq, action, turnId].join('.') };
 }
 
-function actionFor({ phase, stop }: Session, hasTurnToRun: boolean): Order['action'] {
+function actionFor({ phase, stop, lease }: Session, hasTurnToRun: boolean): Order['action'] {
   if (phase === 'stopping') return 'kill';
   if (hasTurnToRun) return stop ? 'stop_turn' : 'run_turn';
+  if (lease?.dismissedAt) return 'release';
   if (phase === 'resuming') return 'confirm_ready';
   return phase === 'active' ? 'idle' : 'release';
 }
@@ -88,7 +91,7 @@ export function work(session: Session, command: WorkerCommand, now: number): Dec
   if (lost) return lost;
   switch (command.type) {
     case 'confirmReady':
-      return session.phase === 'resuming' ? resumed(session) : [];
+      return orderFor(session).action === 'confirm_ready' ? resumed(session) : [];
     case 'startTurn':
       // Starts nothing if the turn was cancelled, or the session paused, since the order was given.
       return nextTurn(session)?.id === command.turnId

@@ -1,4 +1,7 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { catalogOf, type SessionCommand } from '@turnlog/domain';
+import { Storage } from '../workspace/storage.js';
+import { WorkspaceStore } from '../workspace/workspace-store.js';
 import type { SessionRequest } from './command-group.js';
 import { type Outcome, SessionWriter } from './session-writer.js';
 
@@ -11,9 +14,34 @@ export class ChangeSessionCommand extends Command<Outcome> {
 
 @CommandHandler(ChangeSessionCommand)
 export class ChangeSessionHandler implements ICommandHandler<ChangeSessionCommand> {
-  constructor(private readonly writer: SessionWriter) {}
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly store: WorkspaceStore,
+    private readonly storage: Storage,
+  ) {}
 
-  execute({ request }: ChangeSessionCommand): Promise<Outcome> {
-    return this.writer.execute(request);
+  async execute({ request }: ChangeSessionCommand): Promise<Outcome> {
+    const informing = this.withFacts(request.command);
+    return this.writer.execute(informing ? { ...request, command: await informing } : request);
+  }
+
+  /** What a command needs to know of the workspace, if anything. */
+  private withFacts(command: SessionCommand): Promise<SessionCommand> | SessionCommand | undefined {
+    const workspace = this.store.workspace.state;
+    switch (command.type) {
+      case 'sendMessage':
+        return this.storage
+          .room()
+          .then((storageRoom) => ({ ...command, storageRoom, catalog: catalogOf(workspace) }));
+      case 'startTurn':
+        return { ...command, catalog: catalogOf(workspace) };
+      case 'changeProfile':
+        return this.store.refresh().then((current) => ({ ...command, catalog: catalogOf(current) }));
+      case 'reportUsage':
+      case 'endTurn':
+        return command.usage && { ...command, price: workspace.prices.get(command.usage.model) };
+      default:
+        return undefined;
+    }
   }
 }

@@ -6,12 +6,13 @@ import {
   Refusal,
   type Session,
   type SessionCommand,
+  isReferredTo,
+  type SessionRef,
 } from '@turnlog/domain';
 import { MAX_APPEND_BYTES, type StoredEvent } from '@turnlog/log';
 import { type KeyedRequest, keyedRequestOf } from '@turnlog/projections';
 import { EMPTY_STREAM, type Idempotency, seal, type StreamEnd } from '../sealing.js';
 import type { Snapshot } from './session-cache.js';
-import { isReferredTo, type SessionRef } from './session-ref.js';
 
 export interface SessionRequest {
   readonly ref: SessionRef;

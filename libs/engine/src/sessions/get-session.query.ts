@@ -1,9 +1,8 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { Refusal, type Session } from '@turnlog/domain';
+import { Refusal, type Session, type SessionRef } from '@turnlog/domain';
 import { EventLog } from '@turnlog/log';
 import { sessionAt } from './history.js';
 import { SessionCache } from './session-cache.js';
-import type { SessionRef } from './session-ref.js';
 
 export class GetSessionQuery extends Query<Session> {
   constructor(

@@ -1,7 +1,7 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
+import type { SessionRef } from '@turnlog/domain';
 import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { SessionCache } from './session-cache.js';
-import type { SessionRef } from './session-ref.js';
 
 /** The open requests as JSON texts, oldest first, so that a tool's input is shown exactly as it was sent. */
 export class ListPendingRequestsQuery extends Query<string[]> {

@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EventBus } from '@nestjs/cqrs';
-import { evolveAll, type Session } from '@turnlog/domain';
+import { evolveAll, type Session, requireSession, type SessionRef } from '@turnlog/domain';
 import { type Chunk, EventLog, eventsOf, readChunks, sessionStream, type StoredEvent } from '@turnlog/log';
 import { type KeyedRequest, keyedRequestOf, ReadModels } from '@turnlog/projections';
 import { LRUCache } from 'lru-cache';
 import { SessionAdvancedEvent } from './session-advanced.event.js';
-import { requireSession, type SessionRef } from './session-ref.js';
 
 /** A session at some committed seq. */
 export interface Snapshot {

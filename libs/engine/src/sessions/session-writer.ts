@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Refusal, type Session } from '@turnlog/domain';
+import { Refusal, type Session, unrestricted } from '@turnlog/domain';
 import {
   chunkOf,
   EventLog,
@@ -110,7 +110,8 @@ export class SessionWriter {
     }
     return {
       events,
-      session: async () => sessionAt(this.log, await this.cache.currentSession({ sessionId }), lastSeq),
+      session: async () =>
+        sessionAt(this.log, await this.cache.currentSession(unrestricted(sessionId)), lastSeq),
     };
   }
 }

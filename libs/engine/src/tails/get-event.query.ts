@@ -1,8 +1,7 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { notFound } from '@turnlog/domain';
+import { notFound, type SessionRef } from '@turnlog/domain';
 import { EventLog, readEvent, seqOfEventId, sessionStream, type StoredEvent } from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
-import type { SessionRef } from '../sessions/session-ref.js';
 
 export class GetEventQuery extends Query<StoredEvent> {
   constructor(

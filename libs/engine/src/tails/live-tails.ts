@@ -1,10 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { EventsHandler, type IEventHandler } from '@nestjs/cqrs';
-import { isClosed, type Session } from '@turnlog/domain';
+import { isClosed, type Session, type SessionRef } from '@turnlog/domain';
 import { type Chunk, EventLog, sessionStream } from '@turnlog/log';
 import { SessionAdvancedEvent } from '../sessions/session-advanced.event.js';
 import { SessionCache } from '../sessions/session-cache.js';
-import type { SessionRef } from '../sessions/session-ref.js';
 import { Tail } from './tail.js';
 
 /** All that a reader who has stopped reading can hold. */

@@ -1,9 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { isClosed, type Session } from '@turnlog/domain';
+import { isClosed, type Session, type SessionRef } from '@turnlog/domain';
 import { type Chunk, CHUNK_BYTES, EventLog, sessionStream } from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
-import type { SessionRef } from '../sessions/session-ref.js';
 import { LiveTails } from './live-tails.js';
 
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;

@@ -1,9 +1,8 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { isClosed } from '@turnlog/domain';
+import { isClosed, type SessionRef } from '@turnlog/domain';
 import { type Chunk, EventLog, readChunks, sessionStream } from '@turnlog/log';
 import { cursorAhead } from '../sessions/get-session.query.js';
 import { SessionCache } from '../sessions/session-cache.js';
-import type { SessionRef } from '../sessions/session-ref.js';
 import { LiveTails } from './live-tails.js';
 
 export interface StreamRequest {

@@ -1,5 +1,5 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import type { Caller, Session } from '@turnlog/domain';
+import { type Caller, refuseForeignProfiles, type Session, unrestricted } from '@turnlog/domain';
 import { ReadModels } from '@turnlog/projections';
 import { SessionWriter } from '../sessions/session-writer.js';
 import { type WaitingClaim, WaitingClaims } from './waiting-claims.js';
@@ -41,6 +41,8 @@ export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsComman
   ) {}
 
   async execute({ claim, caller }: ClaimSessionsCommand): Promise<ClaimResult> {
+    const refusal = refuseForeignProfiles(caller, claim.profiles);
+    if (refusal) throw refusal;
     const deadline = performance.now() + claim.waitSeconds * 1000;
     do {
       const candidates = await this.candidates(claim, Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
@@ -80,7 +82,7 @@ export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsComman
   private async lease(sessionIds: string[], workerId: string, caller: Caller): Promise<Session[]> {
     const results = await Promise.allSettled(
       sessionIds.map((sessionId) =>
-        this.writer.execute({ ref: { sessionId }, command: { type: 'claim', workerId }, caller }),
+        this.writer.execute({ ref: unrestricted(sessionId), command: { type: 'claim', workerId }, caller }),
       ),
     );
     const won = results.flatMap((result) =>

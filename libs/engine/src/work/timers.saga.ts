@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Saga } from '@nestjs/cqrs';
-import { type Session, type SessionCommand, SYSTEM } from '@turnlog/domain';
+import { type Session, type SessionCommand, SYSTEM, unrestricted } from '@turnlog/domain';
 import { ReadModels } from '@turnlog/projections';
 import { exhaustMap, mergeAll, type Observable, timer } from 'rxjs';
 import { ChangeSessionCommand } from '../sessions/change-session.command.js';
@@ -10,7 +10,7 @@ const SWEEP_MS = 500;
 const MAX_TICKS = 1000;
 
 const send = (sessionId: string, command: SessionCommand): ChangeSessionCommand =>
-  new ChangeSessionCommand({ ref: { sessionId }, command, caller: SYSTEM });
+  new ChangeSessionCommand({ ref: unrestricted(sessionId), command, caller: SYSTEM });
 
 /** Ticks sessions whose timer is due, and takes sessions from silent workers. Any node may: a repeat decides nothing. */
 @Injectable()

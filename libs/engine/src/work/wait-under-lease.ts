@@ -1,4 +1,4 @@
-import { type LeaseClaim, refuseLostLease, type Session } from '@turnlog/domain';
+import { type LeaseClaim, refuseLostLease, type Session, unrestricted } from '@turnlog/domain';
 import type { LiveTails } from '../tails/live-tails.js';
 
 export interface Poll {
@@ -16,7 +16,7 @@ export async function waitUnderLease(
 ): Promise<Session> {
   const endsPoll = (session: Session): boolean =>
     refuseLostLease(session, lease) !== undefined || isNews(session);
-  const session = await tails.waitFor({ sessionId }, endsPoll, waitSeconds, signal);
+  const session = await tails.waitFor(unrestricted(sessionId), endsPoll, waitSeconds, signal);
   const lost = refuseLostLease(session, lease);
   if (lost) throw lost;
   return session;

@@ -1,7 +1,6 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { bootstrapProject, type Caller } from '@turnlog/domain';
+import { type Caller, decideWorkspace, planSession, Refusal, unrestricted } from '@turnlog/domain';
 import { newId } from '../ids.js';
-import { creation } from '../sessions/create-session.command.js';
 import { SessionWriter } from '../sessions/session-writer.js';
 import { WorkspaceStore } from './workspace-store.js';
 
@@ -24,15 +23,14 @@ export class BootstrapRepositoryHandler implements ICommandHandler<BootstrapRepo
 
   // The link is decided first, in the workspace's stream. A retry after a crash finds it and creates the session.
   async execute({ bootstrap, caller }: BootstrapRepositoryCommand): Promise<string> {
-    const { projectId, repositoryId } = bootstrap;
-    await this.store.project(projectId);
-    await this.store.workspace.change(caller, ({ projects }) =>
-      bootstrapProject(projects.get(projectId)!, repositoryId, newId()),
-    );
+    const { workspace } = this.store;
+    const link = { type: 'bootstrapProject', ...bootstrap, sessionId: newId() } as const;
+    await workspace.change(caller, (state) => decideWorkspace(state, link, caller));
 
-    const sessionId = (await this.store.project(projectId)).bootstrap!.session_id;
-    const command = creation({ ...bootstrap, kind: 'criativa' }, caller, true);
-    await this.writer.execute({ ref: { sessionId }, command, caller });
+    const sessionId = workspace.state.projects.get(bootstrap.projectId)!.bootstrap!.session_id;
+    const command = planSession(workspace.state, { ...bootstrap, kind: 'criativa', technical: true }, caller);
+    if (command instanceof Refusal) throw command;
+    await this.writer.execute({ ref: unrestricted(sessionId), command, caller });
     return sessionId;
   }
 }

@@ -22,6 +22,10 @@ export class FoldedStream<State> {
     private readonly apply: (state: State, event: RecordedEvent) => void,
   ) {}
 
+  get lastSeq(): number {
+    return this.end.seq;
+  }
+
   async refresh(): Promise<State> {
     for await (const chunk of readChunks(this.log, this.name, this.end.seq)) this.fold(eventsOf(chunk));
     return this.state;

@@ -1,51 +1,57 @@
-import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import {
   applyToCredentials,
   applyToWorkspace,
-  type Caller,
   type Credentials,
   emptyCredentials,
   emptyWorkspace,
-  notFound,
-  type Project,
   type Workspace,
 } from '@turnlog/domain';
 import { CREDENTIALS_STREAM, EventLog, WORKSPACE_STREAM } from '@turnlog/log';
 import { FoldedStream } from './folded-stream.js';
 
-/** A key is long and random, so a fast hash protects it and checking one costs no query. */
-export function keyDigest(key: string): string {
-  return hash('sha256', key);
-}
-
-/** Users, keys and projects, from their own streams. */
+/** Users, keys, projects, the catalog and limits, kept in memory from their own streams. */
 @Injectable()
 export class WorkspaceStore {
   readonly workspace: FoldedStream<Workspace>;
   readonly credentials: FoldedStream<Credentials>;
+  /** When the last read that succeeded began. Everything stored before that is here. */
+  currentAsOf = -Infinity;
+  private reading: Promise<void> | undefined;
+  private nextReading: Promise<void> | undefined;
 
   constructor(log: EventLog) {
     this.workspace = new FoldedStream(log, WORKSPACE_STREAM, emptyWorkspace(), applyToWorkspace);
     this.credentials = new FoldedStream(log, CREDENTIALS_STREAM, emptyCredentials(), applyToCredentials);
   }
 
-  /** A credential is stored before what it belongs to, so in this order none is missing. */
-  async refresh(): Promise<void> {
-    await this.workspace.refresh();
-    await this.credentials.refresh();
+  /** Rises with every change to either stream. */
+  get version(): number {
+    return this.workspace.lastSeq + this.credentials.lastSeq;
   }
 
-  callerWithKey(key: string): Caller | undefined {
-    const keyId = this.credentials.state.keyIdsByHash.get(keyDigest(key));
-    return keyId === undefined ? undefined : this.workspace.state.callersByKeyId.get(keyId);
+  /** Brings in all that was stored before this call. However many ask, one read runs and one waits. */
+  async refresh(): Promise<Workspace> {
+    await (this.reading ? (this.nextReading ??= this.reading.then(() => this.read())) : this.read());
+    return this.workspace.state;
   }
 
-  /** Asks the log only for a project that it has not seen, which another node may just have created. */
-  async project(id: string): Promise<Project> {
-    const project =
-      this.workspace.state.projects.get(id) ?? (await this.workspace.refresh()).projects.get(id);
-    if (!project) throw notFound('project_id', id);
-    return project;
+  private read(): Promise<void> {
+    const startedAt = performance.now();
+    this.nextReading = undefined;
+    this.reading = (async () => {
+      try {
+        // A credential is stored before what it belongs to, so in this order none is missing.
+        await this.workspace.refresh();
+        await this.credentials.refresh();
+        this.currentAsOf = startedAt;
+      } catch (error) {
+        this.nextReading = undefined;
+        throw error;
+      } finally {
+        this.reading = undefined;
+      }
+    })();
+    return this.reading;
   }
 }

@@ -51,7 +51,7 @@ export class SqliteLog extends EventLog {
     return this.reading(() => this.reader.end());
   }
 
-  /** No other process writes the file. */
+  /** One server has the file. An owner reset beside it is found by the workspace's own reads. */
   async watch(): Promise<void> {}
 
   async close(): Promise<void> {

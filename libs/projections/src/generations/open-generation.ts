@@ -27,7 +27,7 @@ export function openGeneration(store: GenerationStore, log: EventLog): Promise<G
     const name = ofThisBuild + ulid().toLowerCase();
     await store.create(name);
     const generation = await store.open(name);
-    await generation.db.checkpoint.create({ data: { logId: log.id, position: START } });
+    await generation.db.checkpoint.create({ data: { logId: log.id, position: START, inputBytes: 0 } });
     return generation;
   });
 }

@@ -35,9 +35,12 @@ export async function projectBatch(log: EventLog, generation: Generation, write:
     seq: lastChunk.lastSeq,
     hash: eventsOf(lastChunk).at(-1)!.hash,
   };
+  let { inputBytes } = checkpoint;
+  for (const fold of folds.values())
+    inputBytes += BigInt(fold.session!.inputBytes - fold.projectedInputBytes);
   await write({
     from,
-    checkpoint: { ...checkpoint, position: progress.position, ...last },
+    checkpoint: { ...checkpoint, position: progress.position, inputBytes, ...last },
     tables: TABLES.map(({ name, key, rows }) => ({
       name,
       key,

@@ -27,6 +27,8 @@ export class SessionFold {
   hash: string;
   /** The last seq that the rows already cover. */
   readonly projectedSeq: number;
+  readonly projectedInputBytes: number;
+  hasEngineEvents = false;
   readonly turns = new Map<number, Turn>();
   readonly receipts = new Map<number, Receipt>();
   readonly keys = new Map<string, KeyedRequest>();
@@ -35,6 +37,7 @@ export class SessionFold {
     this.session = row ? (JSON.parse(row.state) as Session) : null;
     this.hash = row?.hash ?? '';
     this.projectedSeq = this.lastSeq;
+    this.projectedInputBytes = this.session?.inputBytes ?? 0;
   }
 
   get lastSeq(): number {
@@ -55,6 +58,7 @@ export class SessionFold {
     if (keyed) this.keys.set(keyed.key, keyed);
     if (!isEngineEventType(event.type)) return;
 
+    this.hasEngineEvents = true;
     const turn = findTurn(session, event.turnId);
     if (turn) this.turns.set(Number(turn.id), turn);
     const receipt = receiptChangedBy(session, event);

@@ -1,5 +1,6 @@
 import {
   claimableSince,
+  isClosed,
   isCostComplete,
   nextDeadline,
   runView,
@@ -8,6 +9,7 @@ import {
 } from '@turnlog/domain';
 import type { Prisma } from '../generated/sqlite/client.js';
 import type { Row } from '../generations/changes.js';
+import { catalogKeyOf } from './catalog-key.js';
 import type { SessionFold } from './session-fold.js';
 import { titleKey } from './title-key.js';
 
@@ -29,7 +31,7 @@ function table<Name extends Prisma.ModelName>(
   return { name, key, rows };
 }
 
-const PICODOLLARS_PER_MICRODOLLAR = 1_000_000n;
+export const PICODOLLARS_PER_MICRODOLLAR = 1_000_000n;
 
 const timeColumn = (time: number | null): bigint | null => (time === null ? null : BigInt(time));
 
@@ -40,8 +42,9 @@ export const TABLES: readonly Table[] = [
       {
         id: session.id,
         projectId: session.projectId,
+        createdBy: session.createdBy,
         profileId: session.profileId,
-        agentId: view.agent_id,
+        agentId: session.agentId,
         status: view.status,
         admissionState: view.admission_state,
         attention: view.attention?.code ?? null,
@@ -49,6 +52,7 @@ export const TABLES: readonly Table[] = [
         nextSeq: view.next_seq,
         titleKey: titleKey(session.title ?? ''),
         claimableSince: timeColumn(claimableSince(session)),
+        catalogKey: isClosed(session) ? null : catalogKeyOf(session),
         deadline: timeColumn(nextDeadline(session)),
         leaseEpoch: session.lease?.epoch ?? null,
         hash,
@@ -65,17 +69,23 @@ export const TABLES: readonly Table[] = [
     Array.from(receipts, ([seq, receipt]) => ({ sessionId: id, seq, state: JSON.stringify(receipt) })),
   ),
 
-  table('Usage', ['sessionId'], (session, { projectedSeq, turns }) => {
-    if (projectedSeq > 0 && turns.size === 0) return [];
+  table('Usage', ['sessionId'], (session, { hasEngineEvents }) => {
+    if (!hasEngineEvents) return [];
     const cost = toPicodollars(session.usage.costUsd);
     return [
       {
         sessionId: session.id,
+        createdAt: BigInt(Date.parse(session.createdAt)),
+        createdBy: session.createdBy,
+        projectId: session.projectId,
+        userId: session.userId,
+        agentId: session.agentId,
+        profileId: session.profileId,
         costMicrodollars: cost / PICODOLLARS_PER_MICRODOLLAR,
         costPicodollars: cost % PICODOLLARS_PER_MICRODOLLAR,
-        costComplete: isCostComplete(session),
+        incompleteCount: isCostComplete(session) ? 0 : 1,
         tokenCount: BigInt(session.usage.tokenCount),
-        runMilliseconds: BigInt(session.usage.runMilliseconds),
+        runSeconds: BigInt(Math.round(session.usage.runMilliseconds / 1000)),
       },
     ];
   }),

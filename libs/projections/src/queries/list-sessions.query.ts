@@ -1,7 +1,8 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import type { Session } from '@turnlog/domain';
+import type { Session, Sight } from '@turnlog/domain';
 import { titleKey } from '../projecting/title-key.js';
 import { ReadModels } from '../read-models.js';
+import { waysToSee } from './sight.js';
 
 export interface SessionFilter {
   readonly projectId?: string;
@@ -21,6 +22,7 @@ export interface Page<Item> {
 
 export class ListSessionsQuery extends Query<Page<Session>> {
   constructor(
+    readonly sight: Sight,
     readonly filter: SessionFilter,
     readonly page: { order: 'newest' | 'oldest'; limit: number; cursor?: string },
   ) {
@@ -32,18 +34,30 @@ export class ListSessionsQuery extends Query<Page<Session>> {
 export class ListSessionsHandler implements IQueryHandler<ListSessionsQuery> {
   constructor(private readonly readModels: ReadModels) {}
 
-  async execute({ filter: { text, ...columns }, page }: ListSessionsQuery): Promise<Page<Session>> {
+  async execute({ sight, filter: { text, ...columns }, page }: ListSessionsQuery): Promise<Page<Session>> {
     const { order, limit, cursor } = page;
     const db = await this.readModels.current();
+    const where = {
+      ...columns,
+      titleKey: text ? { contains: titleKey(text) } : undefined,
+      id: cursor ? { [order === 'newest' ? 'lt' : 'gt']: cursor } : undefined,
+    };
     // Ids are ULIDs, so their order is the order of creation.
+    const first = { orderBy: { id: order === 'newest' ? 'desc' : 'asc' }, take: limit + 1 } as const;
+    // Each way to see a session walks an index of its own, where one OR of them would scan everyone's sessions.
+    const seen =
+      sight &&
+      (await Promise.all(
+        waysToSee(sight).map((way) =>
+          db.session.findMany({ where: { AND: [where, way] }, ...first, select: { id: true } }),
+        ),
+      ));
+    const ids = seen && [...new Set(seen.flat().map(({ id }) => id))].sort();
     const rows = await db.session.findMany({
-      where: {
-        ...columns,
-        titleKey: text ? { contains: titleKey(text) } : undefined,
-        id: cursor ? { [order === 'newest' ? 'lt' : 'gt']: cursor } : undefined,
-      },
-      orderBy: { id: order === 'newest' ? 'desc' : 'asc' },
-      take: limit + 1,
+      where: ids
+        ? { id: { in: order === 'newest' ? ids.slice(-first.take) : ids.slice(0, first.take) } }
+        : where,
+      ...first,
       select: { state: true },
     });
     const items = rows.slice(0, limit).map(({ state }) => JSON.parse(state) as Session);

@@ -1,5 +1,5 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { type EnginePayloads, type Turn, turnView, type TurnView } from '@turnlog/domain';
+import { type EnginePayloads, type SessionRef, type Turn, turnView, type TurnView } from '@turnlog/domain';
 import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { ReadModels } from '../read-models.js';
 import type { Page } from './list-sessions.query.js';
@@ -8,7 +8,7 @@ const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 
 export class ListTurnsQuery extends Query<Page<TurnView>> {
   constructor(
-    readonly sessionId: string,
+    readonly ref: SessionRef,
     readonly afterTurn: number,
     readonly limit: number,
   ) {
@@ -23,8 +23,9 @@ export class ListTurnsHandler implements IQueryHandler<ListTurnsQuery> {
     private readonly log: EventLog,
   ) {}
 
-  async execute({ sessionId, afterTurn, limit }: ListTurnsQuery): Promise<Page<TurnView>> {
-    const { session, fold, rows } = await this.readModels.foldWith(sessionId, (db) =>
+  async execute({ ref, afterTurn, limit }: ListTurnsQuery): Promise<Page<TurnView>> {
+    const { sessionId } = ref;
+    const { session, fold, rows } = await this.readModels.foldWith(ref, (db) =>
       db.turn.findMany({ where: { sessionId, number: { gt: afterTurn, lte: afterTurn + limit } } }),
     );
     const projected = new Map(rows.map(({ number, state }) => [number, state]));

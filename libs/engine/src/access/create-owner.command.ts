@@ -1,7 +1,10 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { credentialStored, SCOPES, SYSTEM, workspaceEvent } from '@turnlog/domain';
+import { credentialEvent, SCOPES, SYSTEM, workspaceEvent } from '@turnlog/domain';
 import { newId } from '../ids.js';
-import { keyDigest, WorkspaceStore } from './workspace-store.js';
+import { WorkspaceStore } from '../workspace/workspace-store.js';
+import { hashPassword, isPassword, secretDigest } from './secrets.js';
+
+export const OWNER_KEY_NAME = 'owner';
 
 export interface OwnerSecrets {
   readonly key: string;
@@ -24,7 +27,7 @@ export class CreateOwnerHandler implements ICommandHandler<CreateOwnerCommand> {
   // The credentials stream decides whose secrets count. Any start after a crash finishes the rest.
   async execute({ secrets }: CreateOwnerCommand): Promise<SecretName[]> {
     const { credentials, workspace } = this.store;
-    if (workspace.state.ownerId !== null) return [];
+    if (workspace.state.users.size > 0) return [];
     const unused =
       credentials.state.keyIdsByHash.size === 0 ? await this.storeCredentials(await secrets()) : [];
 
@@ -37,25 +40,30 @@ export class CreateOwnerHandler implements ICommandHandler<CreateOwnerCommand> {
         name: 'Owner',
         role: 'owner',
       }),
-      workspaceEvent('key.issued', { key_id: key_id!, name: 'owner', user_id: user_id!, scopes: SCOPES }),
+      workspaceEvent('key.issued', {
+        key_id: key_id!,
+        name: OWNER_KEY_NAME,
+        user_id: user_id!,
+        scopes: SCOPES,
+        profile_ids: null,
+      }),
     ];
-    await workspace.change(SYSTEM, ({ ownerId }) => (ownerId === null ? owner : []));
+    await workspace.change(SYSTEM, ({ users }) => (users.size === 0 ? owner : []));
     return unused;
   }
 
   private async storeCredentials({ key, password }: OwnerSecrets): Promise<SecretName[]> {
-    const argon2 = await import('@node-rs/argon2');
     const stored = [
-      credentialStored('password', newId(), await argon2.hash(password)),
-      credentialStored('key', newId(), keyDigest(key)),
+      credentialEvent('credential.password_stored', { id: newId(), digest: await hashPassword(password) }),
+      credentialEvent('credential.key_stored', { id: newId(), digest: secretDigest(key) }),
     ];
     const { credentials } = this.store;
     await credentials.change(SYSTEM, ({ keyIdsByHash }) => (keyIdsByHash.size === 0 ? stored : []));
 
     const [passwordHash] = credentials.state.passwordHashesByUserId.values();
     const holds = {
-      key: credentials.state.keyIdsByHash.has(keyDigest(key)),
-      password: await argon2.verify(passwordHash!, password),
+      key: credentials.state.keyIdsByHash.has(secretDigest(key)),
+      password: await isPassword(passwordHash!, password),
     };
     return (['key', 'password'] as const).filter((name) => !holds[name]);
   }
