@@ -30,6 +30,7 @@ const DENIALS = {
 
 function describeResolution(resolution: EnginePayloads['request.resolved'], by: string): string {
   const { action, cause, reason, answers } = resolution;
+  if (cause === 'auto_allowed') return 'allowed by the profile';
   if (cause !== 'answered') return `denied${because(DENIALS[cause])}`;
   if (answers) return [`answered by ${by}`, ...answers.map(describeAnswer)].join('\n');
   return `${action === 'allow' ? 'allowed' : 'denied'} by ${by}${because(reason)}`;
