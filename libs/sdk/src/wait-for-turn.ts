@@ -30,11 +30,16 @@ export async function* followTurn(
   turnId: string,
   { afterSeq = 0, ...options }: WaitOptions & { afterSeq?: number } = {},
 ): AsyncGenerator<SessionEvent> {
-  yield* eventsOfTurn(client, await client.sessions.get(sessionId, options), {
-    ...options,
-    turnId,
-    afterSeq,
-  });
+  const session = await client.sessions.get(sessionId, options);
+  const { turn_id, ended_at } = await client.sessions.turns.get(sessionId, turnId, options);
+  if (ended_at === null)
+    return yield* eventsOfTurn(client, session, { ...options, turnId: turn_id, afterSeq });
+
+  for await (const event of client.sessions.events.list(sessionId, { ...options, afterSeq })) {
+    if (event.turnId !== turn_id) continue;
+    yield event;
+    if (event.type === 'turn.ended') return;
+  }
 }
 
 async function* eventsOfTurn(

@@ -116,6 +116,8 @@ export interface StartFailure {
 
 export interface Release {
   failure?: StartFailure;
+  /** Why a running turn is left with an unknown outcome. At most 1,000 characters. */
+  reason?: string;
 }
 
 /**

@@ -56,6 +56,10 @@ describe('sessions', () => {
     const events = await all(followTurn(client, id, '2'));
     expect(new Set(events.map(({ turnId }) => turnId))).toEqual(new Set(['2']));
     expect([events[0].type, events.at(-1)!.type]).toEqual(['turn.queued', 'turn.ended']);
+
+    expect(await all(followTurn(client, id, '2'))).toEqual(events);
+    expect(await all(followTurn(client, id, '2', { afterSeq: events.at(-1)!.seq }))).toEqual([]);
+    await expect(all(followTurn(client, id, '9'))).rejects.toMatchObject({ code: 'NOT_FOUND' });
   });
 });
 

@@ -30,5 +30,7 @@ export function isSessionGone(error: unknown): boolean {
 export function reasonOf(error: unknown, context = ''): string {
   const { message } = asFailure(error);
   const cause = typeof message === 'string' && message ? message : inspect(error);
-  return (context + (typeof error === 'string' ? error : cause)).slice(0, MAX_REASON_LENGTH);
+  const cut = (context + (typeof error === 'string' ? error : cause)).slice(0, MAX_REASON_LENGTH);
+  // The cut may have fallen inside a character.
+  return cut.replace(/\p{Cs}$/u, '');
 }

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { Lease, Order, StartFailure, WorkerProtocol } from '@turnlog/sdk';
-import type { Agent } from './agent.js';
+import { type Agent, OutcomeUnknown } from './agent.js';
 import { isSessionGone, reasonOf } from './failures.js';
 import { LeaseLine } from './lease-line.js';
 import { OpenAgent } from './open-agent.js';
@@ -11,6 +11,7 @@ export interface HeldSessionContext {
   readonly protocol: WorkerProtocol;
   readonly agent: Agent;
   readonly idleSeconds: number;
+  readonly openSeconds: number;
   readonly stopGraceSeconds: number;
   /** Aborts when a release is no longer worth sending again. A lease that is not released runs out. */
   readonly hurried: AbortSignal;
@@ -27,6 +28,8 @@ export class HeldSession {
   private order: Order | undefined;
   private turn: TurnRun | undefined;
   private isTurnRunning = false;
+  /** For the person who must decide what became of the turn. */
+  private whyUnknown: string | undefined;
   private readonly orders = new EventEmitter();
   private readonly over = new AbortController();
   private readonly line: LeaseLine;
@@ -46,8 +49,8 @@ export class HeldSession {
     if (agent) await this.work(agent).catch((error: unknown) => this.giveUp(error));
     this.kill();
     await agent?.close().catch(this.context.onError);
-    await retrying(() => protocol.release(this.lease, { failure }), hurried).catch((error: unknown) =>
-      this.giveUp(error),
+    await retrying(() => protocol.release(this.lease, { failure, reason: this.whyUnknown }), hurried).catch(
+      (error: unknown) => this.giveUp(error),
     );
   }
 
@@ -70,6 +73,7 @@ export class HeldSession {
 
   private giveUp(error: unknown): void {
     this.kill();
+    if (error instanceof OutcomeUnknown) this.whyUnknown = reasonOf(error);
     if (!isSessionGone(error)) this.context.onError(error);
   }
 
@@ -87,15 +91,25 @@ export class HeldSession {
   private async open(): Promise<{ agent?: OpenAgent; failure?: StartFailure }> {
     const { session_id: sessionId, profile_id: profileId, kind, checkpoint } = this.lease;
     const session = { sessionId, profileId, kind, checkpoint, signal: this.over.signal };
-    try {
-      return {
-        agent: await OpenAgent.open(this.context.agent, session, this.context.stopGraceSeconds * 1000),
-      };
-    } catch (error) {
-      if (this.over.signal.aborted) return {};
-      this.context.onError(error);
-      return { failure: { code: checkpoint ? 'RESTORE_FAILED' : 'STARTUP_FAILED', reason: reasonOf(error) } };
-    }
+    const { agent, openSeconds, stopGraceSeconds, onError } = this.context;
+    const failed = (error: unknown): StartFailure => {
+      onError(error);
+      return { code: checkpoint ? 'RESTORE_FAILED' : 'STARTUP_FAILED', reason: reasonOf(error) };
+    };
+
+    // Heartbeats would keep the lease of an agent that hangs here for ever.
+    let failure: StartFailure | undefined;
+    const timer = setTimeout(() => {
+      if (!this.over.signal.aborted)
+        failure = failed(new Error(`The agent did not open the session within ${openSeconds} s.`));
+      this.kill();
+    }, openSeconds * 1000);
+    const opened = await OpenAgent.open(agent, session, stopGraceSeconds * 1000).catch((error: unknown) => {
+      if (!this.over.signal.aborted) failure = failed(error);
+      return undefined;
+    });
+    clearTimeout(timer);
+    return { agent: opened, failure };
   }
 
   private async work(agent: OpenAgent): Promise<void> {

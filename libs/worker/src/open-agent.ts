@@ -27,11 +27,12 @@ export class OpenAgent {
     return withinGrace(withinGrace(running, this.session.signal, 0), turn.signal, this.graceMs);
   }
 
-  /** Gives nothing if the agent keeps no state. */
-  async checkpoint(): Promise<string | undefined> {
+  /** Gives nothing if the agent keeps no state. `hurry` aborts when the turn was told to stop. */
+  async checkpoint(hurry: AbortSignal): Promise<string | undefined> {
     const taking = (async () => this.agent.checkpoint?.(this.state, this.session))();
-    const state = await withinGrace(taking, this.session.signal, 0);
+    const state = await withinGrace(withinGrace(taking, this.session.signal, 0), hurry, this.graceMs);
     this.session.signal.throwIfAborted();
+    if (state === GAVE_UP) throw new Error('The agent did not give its state in time.');
     if (state === undefined || (typeof state === 'string' && Buffer.byteLength(state) <= MAX_STATE_BYTES))
       return state;
     throw new Error(

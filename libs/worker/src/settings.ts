@@ -30,7 +30,9 @@ function wholeNumber(name: string, value: number | string, min: number, max: num
 /** The options, then the environment, then the defaults. */
 export function readSettings(options: RunWorkerOptions, env: NodeJS.ProcessEnv): Settings {
   const setting = (name: string): string | undefined => env[name]?.trim() || undefined;
-  const seconds = (name: 'drainSeconds' | 'idleSeconds' | 'stopGraceSeconds'): number | undefined =>
+  const seconds = (
+    name: 'drainSeconds' | 'idleSeconds' | 'openSeconds' | 'stopGraceSeconds',
+  ): number | undefined =>
     options[name] === undefined ? undefined : wholeNumber(name, options[name], 0, DAY_SECONDS);
 
   if (typeof options.agent?.runTurn !== 'function') throw new TypeError('agent.runTurn must be a function.');
@@ -47,6 +49,7 @@ export function readSettings(options: RunWorkerOptions, env: NodeJS.ProcessEnv):
       seconds('drainSeconds') ??
       wholeNumber('TURNLOG_DRAIN_SECONDS', setting('TURNLOG_DRAIN_SECONDS') ?? 60, 0, DAY_SECONDS),
     idleSeconds: seconds('idleSeconds'),
+    openSeconds: seconds('openSeconds'),
     stopGraceSeconds: seconds('stopGraceSeconds'),
     onError: options.onError ?? console.error,
     onOutage: options.onOutage ?? (({ message }) => console.error('%s Reconnecting…', message)),

@@ -13,6 +13,8 @@ export class TurnRun {
   /** False once the agent's state may be other than its checkpoint says. It then runs no further turn. */
   isAgentSound = true;
   private readonly stop = new AbortController();
+  /** Unlike `stop`, it does not abort when the agent merely returns. */
+  private readonly interrupted = new AbortController();
 
   constructor(
     readonly turnId: string,
@@ -25,6 +27,7 @@ export class TurnRun {
   }
 
   interrupt(): void {
+    this.interrupted.abort();
     this.stop.abort();
   }
 
@@ -79,7 +82,10 @@ export class TurnRun {
     const unchanged = { ...ending, checkpoint_state: this.checkpointState };
     if (!this.isAgentSound) return unchanged;
     try {
-      return { ...ending, checkpoint_state: (await this.agent.checkpoint()) ?? this.checkpointState };
+      return {
+        ...ending,
+        checkpoint_state: (await this.agent.checkpoint(this.interrupted.signal)) ?? this.checkpointState,
+      };
     } catch (error) {
       this.isAgentSound = false;
       return { ...unchanged, status: 'failed', reason: reasonOf(error, 'No checkpoint could be taken: ') };

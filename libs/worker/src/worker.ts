@@ -21,12 +21,15 @@ export interface WorkerOptions {
   readonly idleSeconds?: number;
   /** How long an agent may take to obey its signal, and to close. Default 5. */
   readonly stopGraceSeconds?: number;
+  /** How long an agent may take to open a session. */
+  readonly openSeconds?: number;
   /** Told of a failure that the worker outlives. */
   onError(error: unknown): void;
   /** Told when the server cannot be reached, once for each outage. */
   onOutage?(error: Error): void;
 }
 
+const OPEN_SECONDS = 600;
 const IDLE_SECONDS = 30;
 const STOP_GRACE_SECONDS = 5;
 /** How long after the agents have stopped the worker still tries to tell the server. */
@@ -113,10 +116,15 @@ export class Worker {
   }
 
   private hold(lease: Lease): void {
-    const { idleSeconds = IDLE_SECONDS, stopGraceSeconds = STOP_GRACE_SECONDS } = this.options;
+    const {
+      openSeconds = OPEN_SECONDS,
+      idleSeconds = IDLE_SECONDS,
+      stopGraceSeconds = STOP_GRACE_SECONDS,
+    } = this.options;
     const session = new HeldSession(lease, {
       ...this.options,
       idleSeconds,
+      openSeconds,
       stopGraceSeconds,
       hurried: this.hurried.signal,
       onBreak: () => this.room.takeIfWanted(session),

@@ -292,6 +292,30 @@ it('leaves the outcome unknown when the agent says that it is', async () => {
   expect(await ended(id)).toMatchObject({ status: 'outcome_unknown' });
   expect(await typesOf(id)).toContain('last_words');
   expect(errors.splice(0)).toEqual([crash]);
+  expect((await call(`/v1/sessions/${id}`)).attention.reason).toBe('the agent crashed');
+});
+
+it('ends an interrupted turn whose checkpoint hangs', async () => {
+  startWorker({ runTurn: ({ emit }) => emit('said', {}), checkpoint: never }, undefined, {
+    stopGraceSeconds: 0.1,
+  });
+  const id = await create();
+  await untilEvent(id, 'said');
+  await call(`/v1/sessions/${id}/interrupt`, { target_turn_id: '1' });
+  expect(await ended(id)).toMatchObject({ status: 'interrupted' });
+});
+
+it('counts an open that hangs as a failed start', async () => {
+  startWorker({ open: never, runTurn() {} }, undefined, { openSeconds: 0.1, stopGraceSeconds: 0.1 });
+  const id = await create();
+  await untilEvent(id, 'lease.failed');
+  expect((await call(`/v1/sessions/${id}`)).attention).toMatchObject({
+    code: 'STARTUP_FAILED',
+    reason: expect.stringContaining('within 0.1 s'),
+  });
+  await call(`/v1/sessions/${id}/close`, { expected_revision: 0 });
+  await worker.stop();
+  expect(errors.splice(0)).not.toEqual([]);
 });
 
 it('runs no turn that was cancelled between the order and the start', async () => {

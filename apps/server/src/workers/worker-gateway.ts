@@ -141,8 +141,8 @@ export class WorkerGateway {
     });
   }
 
-  async release(holding: Holding, { failure }: Wire.Release): Promise<void> {
-    await this.send(holding, { type: 'release', lease: claimOf(holding), failure });
+  async release(holding: Holding, { failure, reason }: Wire.Release): Promise<void> {
+    await this.send(holding, { type: 'release', lease: claimOf(holding), failure, reason });
   }
 
   /** The key says who wrote. The actor says that it was a worker, and not the person whose key it is. */

@@ -93,4 +93,9 @@ class StartFailureDto implements Wire.StartFailure {
 export class ReleaseDto implements Wire.Release {
   @Nested(StartFailureDto, { optional: true, description: 'Why the worker could not take the session on.' })
   failure?: StartFailureDto;
+  @Text(MAX_REASON_LENGTH, {
+    optional: true,
+    description: 'Why a running turn is left with an unknown outcome.',
+  })
+  reason?: string;
 }

@@ -159,7 +159,7 @@ export interface EnginePayloads {
     error: { code: string; message: string } | null;
   };
   'lease.acquired': { epoch: number; worker_id: string };
-  'lease.released': { epoch: number };
+  'lease.released': { epoch: number; reason?: string };
   'lease.expired': { epoch: number; reason: string };
   'lease.failed': StartFailure & { epoch: number };
   'lease.retry_due': Nothing;

@@ -22,6 +22,8 @@ export interface Release {
   readonly lease: LeaseClaim;
   /** Why the worker could not take the session on. */
   readonly failure?: StartFailure;
+  /** Why it leaves a running turn. */
+  readonly reason?: string;
 }
 
 export interface ExpireLease {
@@ -52,7 +54,7 @@ export function claim(session: Session, { workerId }: Claim): Decision {
   return [record('lease.acquired', { epoch: session.lastEpoch + 1, worker_id: workerId })];
 }
 
-export function release(session: Session, { lease, failure }: Release): Decision {
+export function release(session: Session, { lease, failure, reason }: Release): Decision {
   const { epoch } = lease;
   if (epoch === session.releasedEpoch) return [];
   const lost = refuseLostLease(session, lease);
@@ -60,7 +62,10 @@ export function release(session: Session, { lease, failure }: Release): Decision
 
   const needsWorker = !session.runningTurn && (session.phase === 'active' || session.phase === 'resuming');
   if (!failure || !needsWorker)
-    return [record('lease.released', { epoch }), ...abandonRunningTurn(session, 'released')];
+    return [
+      record('lease.released', { epoch, reason }),
+      ...abandonRunningTurn(session, reason || 'released'),
+    ];
 
   const failed = record('lease.failed', { epoch, ...failure });
   if ((session.failedStarts?.count ?? 0) < START_BACKOFF_SECONDS.length) return [failed];
