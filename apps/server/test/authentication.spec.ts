@@ -30,9 +30,11 @@ describe.each(stores)('authentication on $name', (store) => {
       }
     });
 
-    it('guards every documented route under /v1 and /projects, before it reads the body', async () => {
+    it('guards every documented route under /v1 and /projects but login, before it reads the body', async () => {
       const { paths } = await api.read('/openapi.json');
-      const guarded = Object.keys(paths).filter((path) => /^\/(v1|projects)\b/.test(path));
+      const guarded = Object.keys(paths).filter(
+        (path) => /^\/(v1|projects)\b/.test(path) && path !== '/v1/auth/login',
+      );
       expect(guarded.length).toBeGreaterThan(10);
 
       for (const path of guarded) {

@@ -45,6 +45,8 @@ describe.each(stores)('the worker protocol on $name', (store) => {
           session_id: sessions[0].id,
           epoch: 1,
           profile_id: 'fake',
+          model: null,
+          repository: null,
           kind: 'criativa',
           lease_seconds: 3600,
           checkpoint: null,

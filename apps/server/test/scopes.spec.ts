@@ -9,9 +9,9 @@ import {
   UNKNOWN_ID,
   useServer,
 } from './support/api.js';
-import { issueKeys } from './support/embedded-keys.js';
 import { ManualWorker, PERMISSION } from './support/manual-worker.js';
 import { sqlite } from './support/stores.js';
+import { issueKey } from './support/team.js';
 
 const SCOPES = [
   'sessions:read',
@@ -22,22 +22,17 @@ const SCOPES = [
   'worker',
 ] as const;
 
-// Only the embedded log can be given a key from outside the server.
 describe('scopes', () => {
   const api = useServer(sqlite);
-  let keys: Record<string, { authorization: string }>;
+  const keys: Record<string, { authorization: string }> = {};
   let lost;
 
   beforeAll(async () => {
     lost = await api.startSession(slowMessage());
     await api.untilTurn(lost, '1', 'running');
-    const { created_by: ownerId } = await api.read(lost.v1);
-    await api.server.stop('SIGKILL');
-    keys = await issueKeys(api.server.dataDir, ownerId, {
-      ...Object.fromEntries(SCOPES.map((scope) => [scope, [scope]])),
-      recover: ['sessions:control', 'sessions:recover'],
-    });
-    await api.server.start(NO_WORKER);
+    for (const scope of SCOPES) keys[scope] = (await issueKey(api, [scope])).headers;
+    keys.recover = (await issueKey(api, ['sessions:control', 'sessions:recover'])).headers;
+    await api.server.restart('SIGKILL', NO_WORKER);
     await api.untilTurn(lost, '1', 'outcome_unknown');
   });
 
