@@ -1,5 +1,4 @@
 import { invalidField } from '@turnlog/domain';
-import { isISO8601 } from 'class-validator';
 
 // The sign of the offset may be a space, which is what an unescaped plus becomes in a query.
 const INSTANT =
@@ -18,11 +17,9 @@ export function parseInstant(text: string, field: string): number {
     throw invalidField(field, 'is a time with no offset. Add Z, or one such as +09:00.');
 
   const whole = `${date}T${time ?? '00:00'}${hours ? `${sign}${hours}:${minutes}` : 'Z'}`;
-  if (
-    !isISO8601(whole, { strict: true }) ||
-    Number.isNaN(Date.parse(whole)) ||
-    (fraction && time!.length < 8)
-  ) {
+  // `Date` takes the 30th of February for a day in March.
+  const isDay = new Date(date).toJSON()?.startsWith(date);
+  if (!isDay || Number.isNaN(Date.parse(whole)) || (fraction && time!.length < 8)) {
     throw invalidField(field, 'is not a date or time that exists.');
   }
   // Times are stored in whole milliseconds, so a bound between two of them acts as the later one.
