@@ -2,6 +2,8 @@ import { invalidField } from '@turnlog/domain';
 
 const PROTOCOLS = ['https:', 'http:', 'ssh:', 'git:', 'file:'];
 const SCP_LIKE_OR_PATH = /^(?:(?:\w[\w.-]*@)?\w[\w.-]*:(?!:)[^@]+|\/.*)$/;
+// Matched against the text, since parsing drops an empty port and the default one.
+const PASSWORD_WITH_SLASH = /^\w+:\/\/[^/]*:\d*\/.*@/;
 
 /** Every reader of the catalog sees the URL, and a worker hands it to git. */
 export function checkRepositoryUrl(text: string): string {
@@ -13,8 +15,8 @@ export function checkRepositoryUrl(text: string): string {
     (parts.password ||
       parts.search ||
       parts.hash ||
-      (parts.username && parts.protocol !== 'ssh:') ||
-      (parts.port && parts.pathname.includes('@')));
+      (parts.username && (parts.protocol !== 'ssh:' || /%3a/i.test(parts.username))) ||
+      PASSWORD_WITH_SLASH.test(url));
   if (hasSecret || (!parts && /^[^/]*:.*@/.test(url))) {
     throw invalidField('url', 'must hold no password or token. Give workers their own credentials.');
   }
