@@ -1,5 +1,6 @@
-import { DEFAULT_LIMITS } from '../src/index.js';
+import { emptyWorkspace, planSession, SYSTEM } from '../src/index.js';
 import type {
+  Catalog,
   Content,
   Control,
   Create,
@@ -8,6 +9,7 @@ import type {
   RecoveryDecision,
   SessionCommand,
   SessionLimits,
+  Setup,
   StartFailure,
 } from '../src/index.js';
 import type { EndTurn } from '../src/session/work.js';
@@ -15,20 +17,49 @@ import type { EndTurn } from '../src/session/work.js';
 export const HOLDER = 'key:worker';
 export const leaseOf = (epoch: number, holder = HOLDER) => ({ epoch, holder });
 
-type Settings = Partial<Omit<Create, 'limits'>> & { limits?: Partial<SessionLimits> };
+const DEFAULTS = planSession(
+  emptyWorkspace(),
+  { projectId: 'default', kind: 'criativa', traceParent: null },
+  SYSTEM,
+) as Create;
+export const DEFAULT_LIMITS = DEFAULTS.limits;
+export const FAKE_PRICE = emptyWorkspace().prices.get('fake')!;
 
-export const create = ({ limits, ...settings }: Settings = {}): SessionCommand => ({
-  type: 'create',
-  projectId: 'default',
-  kind: 'criativa',
-  technical: false,
+type Settings = Partial<Omit<Create, 'limits'>> & {
+  limits?: Partial<SessionLimits>;
+  profile?: Partial<Setup['profile']>;
+};
+
+export const create = ({ limits, profile, ...settings }: Settings = {}): SessionCommand => ({
+  ...DEFAULTS,
   createdBy: 'owner',
-  profileId: 'fake',
-  repositoryId: null,
-  traceParent: null,
   limits: { ...DEFAULT_LIMITS, ...limits },
+  setup: { ...DEFAULTS.setup, profile: { ...DEFAULTS.setup.profile, ...profile } },
   ...settings,
 });
+
+export const follow = (catalog: Catalog): SessionCommand => ({ type: 'followCatalog', catalog });
+export const changeProfile = (profileId: string, catalog: Catalog, expectedRevision = 0): SessionCommand => ({
+  type: 'changeProfile',
+  profileId,
+  expectedRevision,
+  catalog,
+});
+export const setBudget = (budget: {
+  costLimitUsd?: string | null;
+  tokenLimit?: number | null;
+}): SessionCommand => ({ type: 'setBudget', ...budget });
+
+/** Each token costs ten cents. */
+export const dimes = (count: number) => ({
+  usage: { model: 'dime', input_tokens: count, output_tokens: 0, cached_tokens: 0 },
+  price: { input_tokens: '100000', output_tokens: '0', cached_tokens: '0' },
+});
+
+export const spend = (
+  dimeCount: number,
+  { turnId = '1', batch = 1, lease = leaseOf(1) } = {},
+): SessionCommand => ({ type: 'reportUsage', lease, turnId, batch, ...dimes(dimeCount) });
 
 export const rename = (title: string | null): SessionCommand => ({ type: 'rename', title });
 export const send = (message = 'hello'): SessionCommand => ({ type: 'sendMessage', message });

@@ -3,8 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
-import { decide, DEFAULT_LIMITS, DEFAULT_PRICES, evolve } from '@turnlog/domain';
+import { decide, evolve, unrestricted } from '@turnlog/domain';
 import { chunkOf, sessionStream, SqliteLog, StoredEvent } from '@turnlog/log';
+import { create, FAKE_PRICE } from '../../domain/test/commands.js';
 import { ListTurnsHandler, ListTurnsQuery, ReadModels, openSqliteGenerations } from '../src/index.js';
 
 let folder, log, opened, logged;
@@ -64,15 +65,7 @@ function writer(id) {
   return {
     append,
     send,
-    create: (message = 'hello') =>
-      send({
-        type: 'create',
-        projectId: 'default',
-        kind: 'criativa',
-        profileId: 'fake',
-        limits: DEFAULT_LIMITS,
-        message,
-      }),
+    create: (message = 'hello') => send(create({ message })),
     async runFirstTurn() {
       await send({ type: 'claim', workerId: 'w' });
       await send({ type: 'startTurn', lease, turnId: '1' });
@@ -90,7 +83,7 @@ function writer(id) {
         status: 'completed',
         reason: null,
         usage,
-        price: DEFAULT_PRICES.get('fake'),
+        price: FAKE_PRICE,
       });
     },
   };
@@ -127,7 +120,7 @@ it('projects status, revision, nextSeq, turns, receipts and exact usage', async 
   expect(turns.map(({ state }) => JSON.parse(state).status)).toEqual(['completed']);
   expect(receipts.map(({ state }) => JSON.parse(state).status)).toEqual(['succeeded']);
   expect(usage).toMatchObject([
-    { costMicrodollars: 18n, costPicodollars: 300_000n, costComplete: true, tokenCount: 3n },
+    { costMicrodollars: 18n, costPicodollars: 300_000n, incompleteCount: 0, tokenCount: 3n },
   ]);
 });
 
@@ -164,7 +157,9 @@ it('keeps reads of one session current, and refuses lists, while the projector f
   await expect(live.current()).rejects.toMatchObject({ code: 'READ_MODELS_BEHIND' });
   expect(live.projector.health.status).toBe('failing');
   expect(await live.fold('A')).toMatchObject({ projectedSeq: 3, lastSeq: 10 });
-  const { items } = await new ListTurnsHandler(live, log).execute(new ListTurnsQuery('A', 0, 10));
+  const { items } = await new ListTurnsHandler(live, log).execute(
+    new ListTurnsQuery(unrestricted('A'), 0, 10),
+  );
   expect(items).toMatchObject([
     { status: 'completed', message: 'hello' },
     { status: 'queued', message: 'second' },

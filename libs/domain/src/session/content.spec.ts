@@ -3,6 +3,7 @@ import {
   append,
   content,
   create,
+  DEFAULT_LIMITS,
   end,
   moveTo,
   output,
@@ -13,7 +14,6 @@ import {
 } from '../../test/commands.js';
 import { given } from '../../test/given.js';
 import type { Draft } from '../event.js';
-import { DEFAULT_LIMITS } from '../workspace/catalog.js';
 import { attention } from './status.js';
 
 const note = content('note');

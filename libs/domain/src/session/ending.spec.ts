@@ -15,12 +15,13 @@ import {
   toolUse,
 } from '../../test/commands.js';
 import { given, recorded } from '../../test/given.js';
-import { DEFAULT_LIMITS } from '../workspace/catalog.js';
 import { decide } from './decide.js';
 import { evolve } from './evolve.js';
 
 // More than the rest of a line takes in an engine event: ids, actor, caller, time and hash.
 const ENVELOPE_BYTES = 400;
+// The most that queued_input_limit_per_session can be set to.
+const LONGEST_QUEUE = 500;
 // Six bytes each in JSON.
 const nuls = (count: number) => '\u0000'.repeat(count);
 
@@ -38,7 +39,7 @@ function fillUp(history: ReturnType<typeof running>, commandOf: (index: number) 
 }
 
 describe('the ending of a turn with as much open as can be', () => {
-  const history = running();
+  const history = running({ limits: { queued_input_limit: LONGEST_QUEUE } });
   const calls = fillUp(history, (index) =>
     output([toolUse(String(index).padEnd(256, nuls(1)))], { batch: index + 1 }),
   );
@@ -48,7 +49,7 @@ describe('the ending of a turn with as much open as can be', () => {
 
   it('has all of it open', () => {
     expect(Math.min(calls, requests, interrupts)).toBeGreaterThan(1);
-    expect(queued).toBe(DEFAULT_LIMITS.queued_input_limit);
+    expect(queued).toBe(LONGEST_QUEUE);
   });
 
   const usage = { model: nuls(200), input_tokens: 1e9, output_tokens: 1e9, cached_tokens: 1e9 };

@@ -148,11 +148,11 @@ describe.each([
 });
 
 describe('the idle timeout', () => {
-  const limits = { idle_timeout_seconds: 600 };
+  const profile = { idle_timeout_seconds: 600 };
 
   it('closes an active session, not counting a worker that leaves as activity', () =>
     expect(
-      tickAfter(given(running({ limits }), end('1'), wait(100), release()), 'turn.ended', 600).thenRecorded(
+      tickAfter(given(running({ profile }), end('1'), wait(100), release()), 'turn.ended', 600).thenRecorded(
         'session.closing',
         'session.closed',
       ),
@@ -160,8 +160,8 @@ describe('the idle timeout', () => {
 
   it.each([
     ['by default', betweenTurns],
-    ['with a queued turn', [create({ limits }), send()]],
-    ['while paused', [create({ limits }), pause()]],
-    ['once closed', [create({ limits }), close()]],
+    ['with a queued turn', [create({ profile }), send()]],
+    ['while paused', [create({ profile }), pause()]],
+    ['once closed', [create({ profile }), close()]],
   ])('is off %s', (_, history) => expect(nextDeadline(given(history).session)).toBeNull());
 });

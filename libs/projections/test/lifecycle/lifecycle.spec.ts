@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { evolveAll, nextDeadline, runView } from '@turnlog/domain';
 import { chunkOf, eventsOf, readChunks, sessionStream, SqliteLog } from '@turnlog/log';
 import fc from 'fast-check';
-import { claim, close, expire, failStart, recover, terminate } from '../../../domain/test/commands.js';
+import { claim, close, expire, failStart, pause, recover, terminate } from '../../../domain/test/commands.js';
 import { openSqliteGenerations, ReadModels } from '../../src/index.js';
 import { COMMANDS, creations, moves, obey } from './moves.js';
 import { Walk } from './walk.js';
@@ -26,6 +26,7 @@ const MUST_BE_MET = [
   'abandon confirm_completed start_fresh retry_restore close',
   'WORKER_LOST OUTCOME_UNKNOWN STARTUP_FAILED heartbeat_timeout stop_ignored turn_timeout',
   'answered expired turn_ended kind_cannot_execute session.drain_blocked tool_result',
+  'PROFILE_BLOCKED CATALOG_MISMATCH BUDGET_EXCEEDED budget_exceeded session.profile_changed',
 ].flatMap((facts) => facts.split(' '));
 
 let folder, log, readModels;
@@ -112,6 +113,10 @@ it('keeps the rules of the lifecycle through any commands, worker calls, resends
           walk.send(failStart(walk.session.lastEpoch));
           walk.jump(5000);
         }
+      } else if (name === 'neglect') {
+        if (!walk.send(COMMANDS.ask[1](walk.session, dice))) continue;
+        if (dice % 2 === 0) walk.send(pause(walk.session.revision));
+        walk.jump(1801_000);
       } else if (name === 'resend') {
         const call = workerCalls.at(-1 - (dice % 4));
         if (call) assert.equal(walk.send(call), 0, `a resent ${call.type} records nothing`);

@@ -1,7 +1,8 @@
 /** What can happen to a session next. A move becomes a command only when it is made, so most of them fit the state. */
 import { LIFECYCLE_STATUSES, orderFor, RECOVERY_DECISIONS } from '@turnlog/domain';
-import type { Session, SessionCommand } from '@turnlog/domain';
+import type { Catalog, Session, SessionCommand } from '@turnlog/domain';
 import fc from 'fast-check';
+import { block, catalogAfter, profile } from '../../../domain/test/catalogs.js';
 import * as commands from '../../../domain/test/commands.js';
 
 type CommandOf = (session: Session, dice: number) => SessionCommand;
@@ -50,7 +51,23 @@ const goOn: CommandOf = (session, dice) =>
     : obey)(session, dice);
 
 const USAGE = { model: 'fake', input_tokens: 3, output_tokens: 5, cached_tokens: 7 };
-const PRICE = { input_tokens: '3', output_tokens: '15', cached_tokens: '0.3' };
+
+const WITH_OTHER = [profile('other', { base_id: 'fake', auto_allow_tools: ['Bash'] })];
+const CATALOGS = [[], [], [], [block('fake')], [profile('fake', { model: 'newer' })]].map((changes) =>
+  catalogAfter(...WITH_OTHER, ...changes),
+);
+
+/** One of the catalogs, as a later change than any that the session has heard of. */
+function nextCatalog({ lastSeq }: Session, dice: number): Catalog {
+  const { setupOf, standingOf } = oneOf(CATALOGS, dice);
+  return { setupOf, standingOf: (taken) => ({ ...standingOf(taken), catalog_seq: lastSeq }) };
+}
+
+const BUDGETS = [
+  { tokenLimit: 15 },
+  { costLimitUsd: '0' },
+  ...Array(3).fill({ tokenLimit: null, costLimitUsd: '25' }),
+];
 
 /** Each with its weight. Moves that end a session are rare, or most walks would be over at once. */
 export const COMMANDS: Record<string, [number, CommandOf]> = {
@@ -76,6 +93,17 @@ export const COMMANDS: Record<string, [number, CommandOf]> = {
       ),
   ],
   transition: [1, (_, dice) => commands.moveTo(oneOf(LIFECYCLE_STATUSES, dice))],
+  changeProfile: [
+    3,
+    (session, dice) =>
+      commands.changeProfile(
+        oneOf(['fake', 'other'], dice),
+        nextCatalog(session, dice),
+        mostly(session.revision, dice),
+      ),
+  ],
+  changeCatalog: [3, (session, dice) => commands.follow(nextCatalog(session, dice))],
+  setBudget: [3, (_, dice) => commands.setBudget(oneOf(BUDGETS, dice))],
   goOn: [60, goOn],
   claim: [2, () => commands.claim()],
   start: [3, (session, dice) => commands.start(someTurn(session, dice), lease(session, dice))],
@@ -84,14 +112,19 @@ export const COMMANDS: Record<string, [number, CommandOf]> = {
   ask: [1, ask],
   report: [
     2,
-    (session, dice) => ({ type: 'reportUsage', ...batch(session, dice), usage: USAGE, price: PRICE }),
+    (session, dice) => ({
+      type: 'reportUsage',
+      ...batch(session, dice),
+      usage: USAGE,
+      price: commands.FAKE_PRICE,
+    }),
   ],
   release: [1, (session, dice) => commands.release(lease(session, dice))],
   failStart: [2, ({ lastEpoch }) => commands.failStart(lastEpoch)],
   lose: [3, ({ lastEpoch }, dice) => commands.expire(mostly(lastEpoch, dice))],
 };
 
-const OTHER_WEIGHTS = { resend: 8, jump: 12, crashLoop: 2, project: 2 };
+const OTHER_WEIGHTS = { resend: 8, jump: 12, crashLoop: 5, neglect: 3, project: 2 };
 const weights = [
   ...Object.entries(COMMANDS).map(([name, [weight]]) => [name, weight] as const),
   ...Object.entries(OTHER_WEIGHTS),
@@ -104,13 +137,14 @@ export const moves = fc.array(
       dice: fc.nat(63),
     }),
   ),
-  { maxLength: 120, size: 'max' },
+  { maxLength: 130, size: 'max' },
 );
 
 export const creations = fc
   .record({
     kind: fc.constantFrom('criativa', 'criativa', 'consultiva'),
     message: fc.constantFrom('hello', undefined),
-    limits: fc.record({ idle_timeout_seconds: fc.constantFrom(null, null, null, 3000) }),
+    profile: fc.record({ idle_timeout_seconds: fc.constantFrom(null, null, null, 3000) }),
+    limits: fc.record({ token_limit: fc.constantFrom(null, null, 15) }),
   })
   .map(commands.create);

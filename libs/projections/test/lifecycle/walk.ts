@@ -21,6 +21,7 @@ const NEXT_STATUSES = {
 const movesRevision = (command: SessionCommand) =>
   command.type === 'control' ||
   command.type === 'decideRecovery' ||
+  command.type === 'changeProfile' ||
   (command.type === 'transition' && command.status !== 'active');
 
 /** One session's life. It keeps its own account of turns and receipts, and checks each command and event against it. */
@@ -115,7 +116,9 @@ export class Walk {
     this.checkReceipt(event);
 
     const { reason, cause, decision, code } = event.payload as Record<string, string>;
-    for (const fact of [this.session.phase, type, reason, cause, decision, code]) this.met.add(fact);
+    const attention = runView(this.session).attention?.code;
+    for (const fact of [this.session.phase, attention, type, reason, cause, decision, code])
+      this.met.add(fact);
   }
 
   private checkTurn({ type, turnId, payload }: StoredEvent) {
@@ -128,10 +131,23 @@ export class Walk {
       assert.equal(status, 'queued', 'no turn starts twice');
       assert.equal(turnId, firstOpen, 'turns run one at a time, in order');
       assert.equal(this.session.phase, 'active', 'only an active session starts a turn');
+      const { standing, usage, limits } = this.session;
+      assert.deepEqual(
+        [standing.blocked_by, standing.mismatch],
+        [null, null],
+        'no turn starts against the catalog',
+      );
+      assert.ok(
+        usage.tokenCount < (limits.token_limit ?? Infinity) &&
+          Number(usage.costUsd) < Number(limits.cost_limit_usd),
+        'no turn starts on a spent budget',
+      );
       this.turns.set(turnId!, 'running');
     } else if (type === 'turn.ended') {
       assert.match(status!, /^(queued|running)$/, 'a turn ends once');
       this.turns.set(turnId!, payload.status);
+    } else if (type === 'session.profile_changed') {
+      assert.ok(![...this.turns.values()].includes('running'), 'the profile stays while a turn runs');
     } else if (type === 'recovery.decided' && turnId) {
       assert.equal(status, 'outcome_unknown', 'only an unknown outcome is decided');
       this.turns.set(turnId, payload.decision === 'abandon' ? 'cancelled' : 'completed');
