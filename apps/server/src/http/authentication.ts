@@ -52,12 +52,23 @@ export function requireCallers(fastify: FastifyInstance, authenticator: Authenti
     const secret = secretOf(request);
     if (secret instanceof Refusal) return sendRefusal(reply, secret);
     request.secret = secret;
-    const admit = (caller: Caller | undefined): void =>
-      proceed(reply, authorise(request, caller, needs) ?? refuseStrayQuery(request), done);
+    identify(reply, (caller) =>
+      proceed(reply, authorise(request, caller, needs) ?? refuseStrayQuery(request), done),
+    );
+  });
+
+  // A client can hold its body back until after it has lost access. Scopes never change, so they still hold.
+  fastify.addHook('preValidation', (request, reply, done) => {
+    if (request.secret === '' || request.method === 'GET') return done();
+    identify(reply, (caller) => proceed(reply, authorise(request, caller, []), done));
+  });
+
+  function identify(reply: FastifyReply, admit: (caller: Caller | undefined) => void): void {
+    const { secret } = reply.request;
     const known = authenticator.recognise(secret);
     if (known) admit(known);
     else authenticator.confirm(secret).then(admit, (error: unknown) => sendError(reply, error));
-  });
+  }
 }
 
 function proceed(reply: FastifyReply, refusal: Refusal | undefined, done: () => void): void {
