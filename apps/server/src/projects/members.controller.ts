@@ -28,7 +28,7 @@ export class MembersController extends BusController {
   @HttpCode(204)
   @Operation(
     ['sessions:write', 'admin'],
-    "Add a user or a service key; for the project's creator or an admin",
+    "Add a user or a service key; for the project's creator or the scope admin",
   )
   add(@Req() request: Request): Promise<void> {
     requireNoFields(request.body);
@@ -37,7 +37,7 @@ export class MembersController extends BusController {
 
   @Delete(':memberId')
   @HttpCode(204)
-  @Operation(['sessions:write', 'admin'], "Remove a member; for the project's creator or an admin")
+  @Operation(['sessions:write', 'admin'], "Remove a member; for the project's creator or the scope admin")
   remove(@Req() request: Request): Promise<void> {
     return this.set(request, false);
   }

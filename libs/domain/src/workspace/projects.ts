@@ -1,6 +1,6 @@
 import type { Decision } from '../event.js';
 import { invalidField, notFound, Refusal } from '../refusal.js';
-import { type Caller, forbidden, isAdmin, readingSight } from './access.js';
+import { type Caller, forbidden, hasScope, isAdmin, readingSight } from './access.js';
 import { workspaceEvent } from './events.js';
 import { type Appliers, DEFAULT_PROJECT_ID, liveUser, type Project, type Workspace } from './state.js';
 
@@ -26,11 +26,8 @@ export interface BootstrapProject {
 
 export function projectsSeenBy({ projects }: Workspace, caller: Caller): Project[] {
   const sight = readingSight(caller);
-  const isSeen = ({ id, createdBy }: Project): boolean =>
-    sight === null ||
-    id === DEFAULT_PROJECT_ID ||
-    createdBy === caller.actor.id ||
-    sight.projectId.includes(id);
+  const isSeen = ({ id }: Project): boolean =>
+    sight === null || id === DEFAULT_PROJECT_ID || sight.projectId.includes(id);
   return [...projects.values()].filter(isSeen);
 }
 
@@ -59,8 +56,10 @@ export function setMember(
 ): Decision {
   const project = workspace.projects.get(projectId);
   if (!project) return notFound('Project', projectId);
-  if (project.createdBy !== caller.actor.id && !isAdmin(caller))
-    return forbidden("Only a project's creator, or an admin, may change its members.");
+  // The scope, not the role: a member sees every session of the project, so a narrow key must not be able to add one.
+  const isInCharge = project.createdBy === caller.actor.id && project.memberIds.has(caller.actor.id);
+  if (!isInCharge && !hasScope(caller, 'admin'))
+    return forbidden("Changing a project's members needs the scope admin, or its creator while a member.");
 
   const key = workspace.keys.get(memberId);
   if (!key && !liveUser(workspace, memberId)) return notFound('User or key', memberId);
