@@ -1,5 +1,13 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { type Caller, decideWorkspace, planSession, Refusal, unrestricted } from '@turnlog/domain';
+import {
+  type Caller,
+  decideWorkspace,
+  isReferredTo,
+  planSession,
+  readingSight,
+  Refusal,
+  unrestricted,
+} from '@turnlog/domain';
 import { newId } from '../ids.js';
 import { SessionWriter } from '../sessions/session-writer.js';
 import { WorkspaceStore } from './workspace-store.js';
@@ -30,7 +38,12 @@ export class BootstrapRepositoryHandler implements ICommandHandler<BootstrapRepo
     const sessionId = workspace.state.projects.get(bootstrap.projectId)!.bootstrap!.session_id;
     const command = planSession(workspace.state, { ...bootstrap, kind: 'criativa', technical: true }, caller);
     if (command instanceof Refusal) throw command;
-    await this.writer.execute({ ref: unrestricted(sessionId), command, caller });
-    return sessionId;
+    const outcome = await this.writer.execute({ ref: unrestricted(sessionId), command, caller });
+    // Anyone may open sessions in `default`, but sees only their own there.
+    if (isReferredTo(await outcome.session(), { sessionId, sight: readingSight(caller) })) return sessionId;
+    throw new Refusal(
+      'TECHNICAL_SESSION_EXISTS',
+      "Another caller has opened the project's technical session.",
+    );
   }
 }
