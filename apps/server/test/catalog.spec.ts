@@ -1,6 +1,6 @@
 import { expectRefusal, expectStatus, expectUnchanged, UNKNOWN_ID, useServer } from './support/api.js';
 import { HeldLease, HELD_STILL, ManualWorker, PERMISSION } from './support/manual-worker.js';
-import { addAgent, put, spendAs } from './support/spending.js';
+import { releaseAgent, save, spendAs } from './support/spending.js';
 import { sqlite } from './support/stores.js';
 
 const api = useServer(sqlite, HELD_STILL);
@@ -13,7 +13,7 @@ const mark = async (profile: string, action: string) =>
 const attentionOf = async ({ v1 }) => (await api.read(v1)).attention;
 
 async function startOn(profile_id: string, settings: object = {}, fields: object = {}) {
-  await put(api, `/v1/profiles/${profile_id}`, settings);
+  await save(api, `/v1/profiles/${profile_id}`, settings);
   return api.startSession('hello', { profile_id, ...fields });
 }
 
@@ -29,7 +29,7 @@ describe('profiles', () => {
     expect((await api.read('/v1/profiles')).items).toMatchObject([
       { id: 'fake', default: true, blocked: false },
     ]);
-    await put(api, '/v1/profiles/picked');
+    await save(api, '/v1/profiles/picked');
     await mark('picked', 'default');
     const session = await api.startSession();
     await mark('fake', 'default');
@@ -37,8 +37,8 @@ describe('profiles', () => {
   });
 
   it('have all settings replaced by a PUT', async () => {
-    await put(api, '/v1/profiles/replaced', { model: 'small', idle_timeout_seconds: 60 });
-    await put(api, '/v1/profiles/replaced', { model: 'large' });
+    await save(api, '/v1/profiles/replaced', { model: 'small', idle_timeout_seconds: 60 });
+    await save(api, '/v1/profiles/replaced', { model: 'large' });
     expect(await api.read('/v1/profiles/replaced')).toMatchObject({
       model: 'large',
       idle_timeout_seconds: null,
@@ -46,7 +46,7 @@ describe('profiles', () => {
   });
 
   it("take a base's model and tools, and log an automatic answer like any other", async () => {
-    await put(api, '/v1/profiles/trusting', { model: 'large', auto_allow_tools: ['Bash'] });
+    await save(api, '/v1/profiles/trusting', { model: 'large', auto_allow_tools: ['Bash'] });
     const session = await startOn('heir', { base_id: 'trusting' });
     expect(await claimsOn('trusting')).toEqual([]);
     const lease = await runOn('heir');
@@ -80,7 +80,7 @@ describe('profiles', () => {
     ['own', 'own', 'blocked'],
     ['child', 'parent', 'base_blocked'],
   ])('hold sessions of %s while %s is blocked', async (profile_id, blocked, reason_code) => {
-    await put(api, '/v1/profiles/parent');
+    await save(api, '/v1/profiles/parent');
     const session = await startOn(profile_id, { base_id: 'parent' });
     await mark(blocked, 'block');
     expect(await attentionOf(session)).toMatchObject({
@@ -108,21 +108,21 @@ describe('profiles', () => {
 describe('CATALOG_MISMATCH', () => {
   it('holds turns until the profile is restored', async () => {
     const session = await startOn('drifting', { model: 'small' });
-    await put(api, '/v1/profiles/drifting', { model: 'large' });
+    await save(api, '/v1/profiles/drifting', { model: 'large' });
     await api.send(session, 'more');
     expect(await api.read(session.v1)).toMatchObject({
       attention: { code: 'CATALOG_MISMATCH' },
       queued_turn_count: 2,
     });
     expect(await claimsOn('drifting')).toEqual([]);
-    await put(api, '/v1/profiles/drifting', { model: 'small' });
+    await save(api, '/v1/profiles/drifting', { model: 'small' });
     expect((await runOn('drifting')).granted.model).toBe('small');
   });
 
   it("ends when the session takes the repository's new settings", async () => {
     const { id } = expectStatus(await api.post('/v1/repositories', SHOP), 201);
     const session = await startOn('cloning', {}, { repository_id: id });
-    await put(api, `/v1/repositories/${id}`, { ...SHOP, ref: 'next' });
+    await save(api, `/v1/repositories/${id}`, { ...SHOP, ref: 'next' });
     expect(await attentionOf(session)).toMatchObject({ code: 'CATALOG_MISMATCH' });
     await api.control(session, 'profile', { profile_id: 'cloning' });
     expect(await attentionOf(session)).toBeNull();
@@ -131,7 +131,7 @@ describe('CATALOG_MISMATCH', () => {
 });
 
 it("moves a session to another profile's workers between turns, with its checkpoint", async () => {
-  await put(api, '/v1/profiles/after', { model: 'large' });
+  await save(api, '/v1/profiles/after', { model: 'large' });
   const session = await startOn('before');
   const lease = await runOn('before');
   const change = (expected_revision: number) =>
@@ -154,13 +154,13 @@ it("moves a session to another profile's workers between turns, with its checkpo
 });
 
 it("gives a session its release's agent, profile and repository", async () => {
-  await put(api, '/v1/profiles/released');
-  await put(api, '/v1/repositories/shop', SHOP);
+  await save(api, '/v1/profiles/released');
+  await save(api, '/v1/repositories/shop', SHOP);
   const release = { profile_id: 'released', repository_id: 'shop' };
   const {
     id,
     releaseIds: [agent_release_id],
-  } = await addAgent(api, 'Reviewer', { version: '1.0', ...release });
+  } = await releaseAgent(api, 'Reviewer', { version: '1.0', ...release });
   const session = await api.startSession('hello', { agent_release_id });
   expect((await api.read(`/v1/sessions?agent_id=${id}`)).items).toMatchObject([
     { id: session.id, agent_id: id, ...release },
@@ -204,11 +204,11 @@ describe('prices', () => {
 
   it('apply to each kind of token, and only to later reports', async () => {
     const path = `/v1/prices/${encodeURIComponent('maker/model-1.5')}`;
-    await put(api, path, PRICE);
-    const earlier = await spendAs(api, {}, tokensOf('maker/model-1.5'));
+    await save(api, path, PRICE);
+    const earlier = await spendAs(api, api, tokensOf('maker/model-1.5'));
     const lines = await api.lines(earlier);
-    await put(api, path, { input_usd_per_million: '1', output_usd_per_million: '0' });
-    const later = await spendAs(api, {}, tokensOf('maker/model-1.5'));
+    await save(api, path, { input_usd_per_million: '1', output_usd_per_million: '0' });
+    const later = await spendAs(api, api, tokensOf('maker/model-1.5'));
     expectStatus(await api.request('DELETE', path), 204);
 
     expect(await costOf(earlier)).toMatchObject({ amount_usd: '0.003000000007', complete: true });
@@ -218,13 +218,13 @@ describe('prices', () => {
   });
 
   it('leave a turn unreported when there is none, even if one comes later; zero is a price', async () => {
-    const unpriced = await spendAs(api, {}, tokensOf('local'));
-    await put(api, '/v1/prices/local', { input_usd_per_million: '0', output_usd_per_million: '0' });
+    const unpriced = await spendAs(api, api, tokensOf('local'));
+    await save(api, '/v1/prices/local', { input_usd_per_million: '0', output_usd_per_million: '0' });
     expect(await api.read(`${unpriced.v1}/usage`)).toMatchObject({
       cost: { complete: false, reported_turn_count: 0, unreported_turn_count: 1 },
       token_count: 1107,
     });
-    expect(await costOf(await spendAs(api, {}, tokensOf('local')))).toMatchObject({
+    expect(await costOf(await spendAs(api, api, tokensOf('local')))).toMatchObject({
       amount_usd: '0',
       complete: true,
     });

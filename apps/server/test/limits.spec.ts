@@ -1,7 +1,8 @@
 import { expectRefusal, expectStatus, expectUnchanged, note, slowMessage, useServer } from './support/api.js';
 import { HELD_STILL, ManualWorker } from './support/manual-worker.js';
-import { addKey, addUser, DIME_PRICE, dimes, logInOwner, put } from './support/spending.js';
+import { DIME_PRICE, dimes, save } from './support/spending.js';
 import { sqlite } from './support/stores.js';
+import { addUser, issueServiceKey, logInOwner } from './support/team.js';
 
 const api = useServer(sqlite, HELD_STILL);
 const worker = new ManualWorker([api]);
@@ -17,14 +18,14 @@ const ALL_LIMITS = {
   storage_limit_bytes: null,
 };
 
-const setLimits = (limits: object) => put(api, '/v1/limits', limits);
-const readLimits = async () => expectStatus(await api.get('/v1/limits', owner), 200);
+const setLimits = (limits: object) => save(api, '/v1/limits', limits);
+const readLimits = async () => expectStatus(await owner.get('/v1/limits'), 200);
 const sendTo = ({ v1 }, message = 'more') => api.post(`${v1}/messages`, { message });
 
 let owner;
 beforeAll(async () => {
   owner = await logInOwner(api);
-  await put(api, '/v1/prices/dime', DIME_PRICE);
+  await save(api, '/v1/prices/dime', DIME_PRICE);
 });
 afterEach(() => setLimits(ALL_LIMITS));
 
@@ -38,26 +39,24 @@ describe('reading limits', () => {
   it.each(['member', 'admin'])(
     "gives a logged-in %s a session's four limits and nothing else",
     async (role) => {
-      const { login } = await addUser(api, role, role);
-      expect(expectStatus(await api.get('/v1/limits?scope=me', login), 200)).toEqual({
+      const login = await addUser(api, role);
+      expect(expectStatus(await login.get('/v1/limits?scope=me'), 200)).toEqual({
         limits: SESSION_LIMITS,
       });
-      expectRefusal(await api.get('/v1/limits', login), 403, 'FORBIDDEN');
+      expectRefusal(await login.get('/v1/limits'), 403, 'FORBIDDEN');
     },
   );
 
   it.each(['/v1/limits', '/v1/limits?scope=me'])(
     "at %s is closed to every key, the owner's too",
     async (path) => {
-      for (const key of [{}, await addKey(api, { kind: 'service', scopes: ['admin'] })])
-        expectRefusal(await api.get(path, key), 403, 'FORBIDDEN');
+      for (const key of [api, await issueServiceKey(api, ['admin'])])
+        expectRefusal(await key.get(path), 403, 'FORBIDDEN');
     },
   );
 
   it('knows no other scope', async () =>
-    expect(expectStatus(await api.get('/v1/limits?scope=agent', owner), 400).error.message).toContain(
-      'scope',
-    ));
+    expect(expectStatus(await owner.get('/v1/limits?scope=agent'), 400).error.message).toContain('scope'));
 });
 
 describe('setting limits', () => {
@@ -118,7 +117,7 @@ it('stops a turn when 0.1 and 0.7 reach a budget of 0.8, and goes on once that i
   expect(held.action).toBe('idle');
 
   const next = lease.order(held);
-  expect(await put(api, `${session.v1}/budget`, { cost_limit_usd: '0.800001' })).toMatchObject({
+  expect(await save(api, `${session.v1}/budget`, { cost_limit_usd: '0.800001' })).toMatchObject({
     budget_exceeded: false,
   });
   expect(await next).toMatchObject({ action: 'run_turn', turn_id: '2' });
@@ -183,13 +182,13 @@ describe('with the built-in worker', () => {
     const session = await api.startSession(slowMessage());
     await api.untilTurn(session, '1', 'running');
     await api.send(session, 'next');
-    await put(api, `${session.v1}/budget`, { token_limit: 0 });
+    await save(api, `${session.v1}/budget`, { token_limit: 0 });
     await api.untilTurn(session, '1', 'interrupted');
     expect(await api.read(session.v1)).toMatchObject({
       status: 'queued',
       attention: { code: 'BUDGET_EXCEEDED' },
     });
-    await put(api, `${session.v1}/budget`, { token_limit: null });
+    await save(api, `${session.v1}/budget`, { token_limit: null });
     await api.untilTurn(session, '2', 'completed');
   });
 });

@@ -3,8 +3,9 @@ import fc from 'fast-check';
 import { expectStatus, useServer } from './support/api.js';
 import { HELD_STILL, HeldLease, ManualWorker } from './support/manual-worker.js';
 import { until } from './support/server.js';
-import { addAgent, addKey, addUser, logInOwner, put, spendAs } from './support/spending.js';
+import { releaseAgent, save, spendAs } from './support/spending.js';
 import { stores } from './support/stores.js';
+import { addUser, issueServiceKey, logInOwner, MEMBER_SCOPES } from './support/team.js';
 
 const SESSION_COUNT = 24;
 const MESSAGE = '日本語\u0000🙂';
@@ -37,7 +38,7 @@ const addUp = (parts) => ({
 describe.each(stores)('usage on $name', (store) => {
   const api = useServer(store, HELD_STILL);
   const sessions = [];
-  let owner, starters;
+  let owner, starters, userIds;
 
   /** What a session says of itself, in the terms of a summary. */
   async function ownAccount({ v1 }) {
@@ -57,16 +58,17 @@ describe.each(stores)('usage on $name', (store) => {
   }
 
   beforeAll(async () => {
-    const [ann, bob] = await Promise.all([addUser(api, 'Ann'), addUser(api, 'Bob')]);
+    const [ann, bob] = await Promise.all([addUser(api), addUser(api)]);
     owner = await logInOwner(api);
-    starters = [ann, bob, { id: null, login: await addKey(api, { kind: 'service' }) }];
+    starters = [ann, bob, await issueServiceKey(api, MEMBER_SCOPES)];
+    userIds = [ann.id, bob.id, null];
     const releases = [
-      ...(await addAgent(api, 'Reviewer', {}, {})).releaseIds,
-      ...(await addAgent(api, 'Writer', {})).releaseIds,
+      ...(await releaseAgent(api, 'Reviewer', {}, {})).releaseIds,
+      ...(await releaseAgent(api, 'Writer', {})).releaseIds,
     ];
-    await put(api, '/v1/profiles/moved', { base_id: 'fake' });
+    await save(api, '/v1/profiles/moved', { base_id: 'fake' });
     // Costs with more digits than a double holds.
-    await put(api, '/v1/prices/odd', {
+    await save(api, '/v1/prices/odd', {
       input_usd_per_million: '999999.999999',
       output_usd_per_million: '0.1',
       cached_usd_per_million: '0.000001',
@@ -92,13 +94,18 @@ describe.each(stores)('usage on $name', (store) => {
       numRuns: SESSION_COUNT - 2,
       unbiased: true,
     })) {
-      const session = await spendAs(api, starters[starter].login, usage, {
-        message: MESSAGE,
-        agent_release_id: releases[release],
-      });
+      const session = await spendAs(
+        api,
+        starters[starter],
+        usage,
+        {
+          agent_release_id: releases[release],
+        },
+        MESSAGE,
+      );
       await session.lease.release();
       if (isMoved) await api.control(session, 'profile', { profile_id: 'moved' });
-      sessions.push({ ...session, ...(await ownAccount(session)), user: starters[starter].id });
+      sessions.push({ ...session, ...(await ownAccount(session)), user: userIds[starter] });
     }
     await lasted;
     for (const lease of leases) await lease.end();
@@ -117,15 +124,14 @@ describe.each(stores)('usage on $name', (store) => {
     shift: fc.nat(1),
   });
 
-  const sumsAddUp = fc.asyncProperty(questions, async ({ asker, grouping, bounds, shift }) => {
+  async function expectSumsToAddUp({ asker, grouping, bounds, shift }) {
     const [since, before] = bounds.map((index) => sessions[index].created + shift).sort((a, b) => a - b);
     const wanted = sessions.filter(
       ({ created, user }) =>
-        since <= created && created < before && (asker === null || user === starters[asker].id),
+        since <= created && created < before && (asker === null || user === userIds[asker]),
     );
     const path = `/v1/usage/summary?scope=${asker === null ? 'installation' : 'me'}&since=${new Date(since).toISOString()}&until=${new Date(before).toISOString()}`;
-    const read = async (more = '') =>
-      expectStatus(await api.get(path + more, starters[asker]?.login ?? owner), 200);
+    const read = async (more = '') => expectStatus(await (starters[asker] ?? owner).get(path + more), 200);
 
     const { groups, ...total } = await read(`&group_by=${grouping}`);
     expect(await read()).toEqual(total);
@@ -133,7 +139,9 @@ describe.each(stores)('usage on $name', (store) => {
     expect(addUp(groups)).toEqual(addUp([total]));
     for (const group of groups)
       expect(addUp([group])).toEqual(addUp(wanted.filter((session) => session[grouping] === group.id)));
-  });
+  }
+
+  const sumsAddUp = fc.asyncProperty(questions, expectSumsToAddUp);
   const examples = ['agent', 'user', 'profile'].map((grouping) => [
     { asker: null, grouping, bounds: [0, SESSION_COUNT - 1], shift: 0 },
   ]);
@@ -169,12 +177,12 @@ describe.each(stores)('usage on $name', (store) => {
 
   it('has the same sums, storage and attention after a new price and a rebuild', async () => {
     const readAll = async () => ({
-      storage: expectStatus(await api.get('/v1/limits', owner), 200).usage.storage,
+      storage: expectStatus(await owner.get('/v1/limits'), 200).usage.storage,
       ...(await api.overview()),
     });
     const before = await readAll();
     expect(before.storage).toEqual({ used_bytes: SESSION_COUNT * Buffer.byteLength(MESSAGE) });
-    await put(api, '/v1/prices/odd', { input_usd_per_million: '1', output_usd_per_million: '1' });
+    await save(api, '/v1/prices/odd', { input_usd_per_million: '1', output_usd_per_million: '1' });
     await api.rebuild();
     expect(await readAll()).toEqual(before);
     await fc.assert(sumsAddUp, { seed: 2, numRuns: 10, examples });

@@ -1,19 +1,20 @@
 import { expectRefusal, expectStatus, UNKNOWN_ID, useServer } from './support/api.js';
 import { HELD_STILL } from './support/manual-worker.js';
-import {
-  addAgent,
-  addKey,
-  addUser,
-  DIME_PRICE,
-  dimes,
-  logInOwner,
-  put,
-  spendAs,
-} from './support/spending.js';
+import { releaseAgent, DIME_PRICE, dimes, save, spendAs } from './support/spending.js';
 import { sqlite } from './support/stores.js';
+import {
+  addUser,
+  issueKey,
+  issueServiceKey,
+  logIn,
+  logInOwner,
+  MEMBER_SCOPES,
+  newUser,
+  SCOPES,
+} from './support/team.js';
 
 const api = useServer(sqlite, HELD_STILL);
-const ask = (query: string, caller) => api.get(`/v1/usage/summary?${query}`, caller);
+const ask = (query: string, caller) => caller.get(`/v1/usage/summary?${query}`);
 const summary = async (query: string, caller) =>
   expectStatus(await ask(`${query}&since=2026-10-01`, caller), 200);
 const groupsOf = async (query: string, caller) =>
@@ -24,34 +25,37 @@ const groupsOf = async (query: string, caller) =>
     cost_usd,
   ]);
 
+async function addNamed(name: string) {
+  const user = { ...newUser(), name };
+  expectStatus(await api.post('/v1/users', user), 201);
+  return logIn(api, user.email);
+}
+
 let owner, ann, bob, admin, annKey, serviceKey, agent, first;
 
 beforeAll(async () => {
   [owner, ann, bob, admin] = await Promise.all([
     logInOwner(api),
-    addUser(api, 'Ann'),
-    addUser(api, 'bob@example.com'),
-    addUser(api, 'Cleo', 'admin'),
+    addNamed('Ann'),
+    addNamed('bob@example.com'),
+    addUser(api, 'admin'),
   ]);
-  annKey = await addKey(api, { kind: 'personal' }, ann.login);
-  serviceKey = await addKey(api, {
-    kind: 'service',
-    scopes: ['sessions:read', 'sessions:write', 'admin', 'audit'],
-  });
-  agent = await addAgent(api, 'Reviewer', { version: '1' }, { version: '2' });
+  annKey = await issueKey(ann, MEMBER_SCOPES);
+  serviceKey = await issueServiceKey(api, SCOPES);
+  agent = await releaseAgent(api, 'Reviewer', { version: '1' }, { version: '2' });
   expectStatus(await api.request('PUT', `/v1/agents/${agent.id}/admins/${bob.id}`), 204);
-  await put(api, '/v1/prices/dime', DIME_PRICE);
-  await put(api, '/v1/profiles/later');
+  await save(api, '/v1/prices/dime', DIME_PRICE);
+  await save(api, '/v1/profiles/later');
 
-  first = await spendAs(api, ann.login, dimes(1), { agent_release_id: agent.releaseIds[0] });
+  first = await spendAs(api, ann, dimes(1), { agent_release_id: agent.releaseIds[0] });
   await api.control(await spendAs(api, annKey, dimes(7)), 'profile', { profile_id: 'later' });
-  await spendAs(api, bob.login, dimes(20));
+  await spendAs(api, bob, dimes(20));
   await spendAs(api, serviceKey, dimes(40), { agent_release_id: agent.releaseIds[1] });
 });
 
 describe('scope=me', () => {
   it("sums a user's sessions, alike for their login and their personal key", async () => {
-    for (const caller of [ann.login, annKey])
+    for (const caller of [ann, annKey])
       expect(await summary('scope=me', caller)).toEqual({
         session_count: 2,
         cost_usd: '0.8',
@@ -62,7 +66,7 @@ describe('scope=me', () => {
   });
 
   it('leaves out sessions that the caller only sees', async () => {
-    expect(await summary('scope=me', bob.login)).toMatchObject({ session_count: 1, cost_usd: '2' });
+    expect(await summary('scope=me', bob)).toMatchObject({ session_count: 1, cost_usd: '2' });
     expect(await summary('scope=me', serviceKey)).toMatchObject({ session_count: 1, cost_usd: '4' });
     expect(await summary('scope=me&group_by=user', owner)).toEqual({
       session_count: 0,
@@ -89,7 +93,7 @@ describe('scope=me', () => {
 describe('scope=installation', () => {
   it('is for a logged-in owner alone', async () => {
     expect(await summary('scope=installation', owner)).toMatchObject({ session_count: 4, cost_usd: '6.8' });
-    for (const caller of [admin.login, ann.login, annKey, serviceKey, {}])
+    for (const caller of [admin, ann, annKey, serviceKey, api])
       expectRefusal(await ask('scope=installation&since=2026-10-01', caller), 403, 'FORBIDDEN');
   });
 
@@ -111,7 +115,7 @@ describe('scope=agent', () => {
   const askAbout = (id: string, caller) => ask(`scope=agent&agent_id=${id}&since=2026-10-01`, caller);
 
   it("sums every release and starter, for owners, admins and the agent's admins", async () => {
-    for (const caller of [owner, admin.login, bob.login])
+    for (const caller of [owner, admin, bob])
       expect(expectStatus(await askAbout(agent.id, caller), 200)).toMatchObject({
         session_count: 2,
         cost_usd: '4.1',
@@ -119,12 +123,12 @@ describe('scope=agent', () => {
   });
 
   it('is closed to other members and to every key', async () => {
-    for (const caller of [ann.login, await addKey(api, {}, bob.login), serviceKey, {}])
+    for (const caller of [ann, await issueKey(bob, MEMBER_SCOPES), serviceKey, api])
       expectRefusal(await askAbout(agent.id, caller), 403, 'FORBIDDEN');
   });
 
   it('finds an unknown agent for nobody', async () => {
-    for (const caller of [owner, ann.login, annKey, serviceKey])
+    for (const caller of [owner, ann, annKey, serviceKey])
       expectRefusal(await askAbout(UNKNOWN_ID, caller), 404, 'NOT_FOUND');
   });
 });
@@ -169,7 +173,7 @@ it.each([
 );
 
 it('calls a cost incomplete while a turn is open, and for good once one ends unreported', async () => {
-  const session = await spendAs(api, admin.login, dimes(1));
+  const session = await spendAs(api, admin, dimes(1));
   const expectUsage = async (complete: boolean, open_turn_count: number, unreported_turn_count: number) => {
     expect(await api.read(`${session.v1}/usage`)).toEqual({
       cost: {
@@ -185,7 +189,7 @@ it('calls a cost incomplete while a turn is open, and for good once one ends unr
       token_limit: null,
       budget_exceeded: false,
     });
-    expect(await summary('scope=me&group_by=user', admin.login)).toMatchObject({
+    expect(await summary('scope=me&group_by=user', admin)).toMatchObject({
       cost_complete: complete,
       groups: [{ cost_complete: complete }],
     });
