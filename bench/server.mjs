@@ -112,6 +112,7 @@ export class Server {
   }
 
   async diskBytesPerEvent() {
+    if (this.#sessions.length === 0) return undefined;
     const bytes = await this.storage.bytes();
     return bytes / this.#sessions.reduce((sum, { eventCount }) => sum + eventCount, 0);
   }

@@ -7,6 +7,7 @@
 //   args(dataDir, { hasWorkerProcess })    the arguments of `node`
 //   workerArgs(dataDir)                    optional, those of a worker with the fake agent
 //   env(storage)      optional, its settings
+//   openLog(dataDir, storage)              optional, its log, to be written while it is stopped
 //   encode(events)    the body of an append
 //   api(dataDir)      once it runs:
 //     createSession(connection)                      gives `{ id }` and whatever else the system needs
@@ -17,6 +18,7 @@
 //     live                                           `request(session)` opens an SSE stream from the start,
 //                                                    `decode(frames, session)` gives the events
 //     createWithMessage(connection, message), sendMessage(connection, session, message)    with a worker
+//     call(connection, method, path, status, body), getAs(connection, token, path)      with `openLog`
 //     checkAppend(answer, session, before, count)    optional, run outside the timed part
 //     readState(connection, session), checkState(answer, session)
 //     settle(connection)                             optional, waits for work in the background

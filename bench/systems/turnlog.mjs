@@ -10,7 +10,9 @@ import { postgres } from '../stores/postgres.mjs';
 
 const BIN = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
 const SESSIONS = '/projects/default/sessions';
-const SETTLE_MS = 60_000;
+const SETTLE_MS = 300_000;
+
+const logLibrary = () => import('../../dist/libs/log/src/index.js');
 
 const jsonOf = (parts) => JSON.parse(textOf(parts));
 
@@ -87,6 +89,13 @@ function api(dataDir) {
     sendMessage: (connection, { id }, message) =>
       post(connection, `/v1/sessions/${id}/messages`, JSON.stringify({ message }), 202),
 
+    async call(connection, method, path, status, body) {
+      const answer = await connection.send({ method, path, headers, body: JSON.stringify(body) }, status);
+      return status === 204 ? undefined : jsonOf(answer);
+    },
+    getAs: (connection, token, path) =>
+      connection.send({ method: 'GET', path, headers: { authorization: `Bearer ${token}` } }, 200),
+
     readState: (connection, { id }) => get(connection, `/v1/sessions/${id}`),
     checkState: (answer, { createdCount, eventCount }) =>
       assert.equal(jsonOf(answer).next_seq, createdCount + eventCount + 1),
@@ -119,6 +128,7 @@ export const turnlog = {
     ...(hasWorkerProcess ? ['--no-worker'] : []),
   ],
   workerArgs: (dataDir) => [BIN, 'worker', '--agent', 'fake', '--data', dataDir, '--max-sessions', '1000'],
+  openLog: async (dataDir) => (await logLibrary()).SqliteLog.open(join(dataDir, 'log.db')),
   encode: asJson,
   api,
 };
@@ -127,5 +137,6 @@ export const turnlogOnPostgres = {
   ...turnlog,
   id: 'turnlog-postgres',
   store: postgres,
+  openLog: async (_, { url }) => (await logLibrary()).PostgresLog.open(url),
   env: ({ url }) => ({ TURNLOG_LOG_URL: url, TURNLOG_DATABASE_URL: url }),
 };

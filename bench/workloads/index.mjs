@@ -9,6 +9,7 @@ import { batches, oneConnection, singleAppends } from './appends.mjs';
 import { fanOut } from './fan-out.mjs';
 import { longSession } from './long-session.mjs';
 import { replayOfBatches, replayOfSingles } from './replay.mjs';
+import { teamReads } from './team.mjs';
 import { firstEvent, wholeTurns } from './turns.mjs';
 
 export const workloads = [
@@ -21,4 +22,5 @@ export const workloads = [
   longSession,
   firstEvent,
   wholeTurns,
+  teamReads,
 ];
