@@ -19,3 +19,14 @@ export function notBlank(text: string): string {
   if (text.trim()) return text;
   throw new InvalidArgumentError('It must not be blank.');
 }
+
+/** For an option that can be given several times. */
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, notBlank(text)];
+}
+
+/** Stays text, since money is exact. */
+export function dollars(text: string): string {
+  if (/^\d+(?:\.\d+)?$/.test(text)) return text;
+  throw new InvalidArgumentError('It must be an amount of dollars, such as 2.50.');
+}

@@ -1,7 +1,7 @@
 import { Turnlog, TurnlogError } from '@turnlog/sdk';
 import { Command } from 'commander';
 import { notBlank } from './arguments.js';
-import { findConnection } from './connection.js';
+import { type Connection, findConnection } from './connection.js';
 import { exitWhenStdoutFails } from './output.js';
 
 export interface ClientFlags {
@@ -21,23 +21,37 @@ export function clientCommand(name: string): Command {
     .hook('preAction', exitWhenStdoutFails);
 }
 
-/** Runs `work` with a client, and adds to a failure what the person can do about it. */
+/** A client command that prints what the server answered. */
+export function jsonCommand(name: string): Command {
+  return clientCommand(name).option('--json', 'print JSON, one object a line');
+}
+
 export async function withClient(
   { data }: ClientFlags,
   work: (client: Turnlog) => Promise<void>,
 ): Promise<void> {
-  const { url, key, keySource } = findConnection(process.env, data);
+  await callServer(findConnection(process.env, data), work);
+}
+
+/** Runs `work` with a client, and adds to a failure what the person can do about it. */
+export async function callServer(
+  { url, key, keySource }: Partial<Connection> & { url: string },
+  work: (client: Turnlog) => Promise<void>,
+): Promise<void> {
   try {
     // A person is waiting, so this gives up sooner than a service would.
     await work(new Turnlog({ url, key, maxRetries: 2, timeoutMs: 15_000 }));
   } catch (cause) {
     if (!(cause instanceof TurnlogError)) throw cause;
-    if (cause.status === 401)
+    if (cause.status === 401 && key)
       throw new Error(`The server at ${url} refused the key in ${keySource}.`, { cause });
-    const hint =
-      cause.code === 'CONNECTION_FAILED'
-        ? 'Start one with "turnlog serve", or set TURNLOG_URL.'
-        : `(${cause.code})`;
-    throw new Error(`${cause.message} ${hint}`, { cause });
+    throw new Error(`${cause.message} ${adviceOn(cause)}`, { cause });
   }
+}
+
+function adviceOn({ code, message }: TurnlogError): string {
+  if (code === 'CONNECTION_FAILED') return 'Start one with "turnlog serve", or set TURNLOG_URL.';
+  if (code === 'FORBIDDEN' && message.includes('needs a login'))
+    return 'Set TURNLOG_KEY to the token that "turnlog login EMAIL" prints.';
+  return `(${code})`;
 }

@@ -41,11 +41,24 @@ function describeAnswer({ question_id, selected_option_ids, free_text }: Questio
   return `[${question_id}] ${[...selected_option_ids, ...words].join(', ')}`;
 }
 
+function describeStanding({ blocked_by, mismatch }: EnginePayloads['session.catalog_changed']): string {
+  if (blocked_by) return `held back: profile ${blocked_by} is blocked`;
+  return mismatch
+    ? `held back: the settings of its ${mismatch} have changed`
+    : 'no longer held back by the catalog';
+}
+
 /** The engine events that a reader cares about. Receipts, leases, checkpoints and the like are left to --json. */
 const describers: Describers = {
   'session.created': ({ project_id }, { createdAt }) =>
     ofSession(`created ${createdAt} in project ${project_id}`),
   'session.renamed': ({ title }) => ofSession(title === null ? 'title cleared' : `renamed to ${title}`),
+  'session.catalog_changed': (standing) => ofSession(describeStanding(standing)),
+  'session.profile_changed': ({ profile_id }, { by }) => ofSession(`profile set to ${profile_id} by ${by}`),
+  'usage.budget_set': ({ cost_limit_usd: cost, token_limit: tokens }, { by }) => ({
+    label: 'budget',
+    text: `set by ${by}: ${cost === null ? 'no cost limit' : `$${cost}`}, ${tokens === null ? 'no token limit' : `${tokens} tokens`}`,
+  }),
   'session.pause_requested': asked('pause'),
   'session.paused': () => ofSession('paused'),
   'session.resume_requested': asked('resume'),

@@ -2,12 +2,20 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { controlCommands } from './controls.js';
+import { keysCommand } from './keys.js';
+import { budgetCommand, limitsCommand } from './limits.js';
+import { loginCommand } from './login.js';
 import { tell } from './output.js';
+import { ownerCommand } from './owner.js';
+import { pricesCommand } from './prices.js';
+import { profilesCommand } from './profiles.js';
 import { replayCommand } from './replay.js';
 import { requestCommands } from './requests.js';
 import { sendCommand } from './send.js';
 import { serveCommand } from './serve.js';
 import { sessionsCommand } from './sessions.js';
+import { usageCommand } from './usage.js';
+import { usersCommand } from './users.js';
 import { workerCommand } from './worker.js';
 
 const FAILURE = 1;
@@ -27,8 +35,18 @@ for (const command of [
   replayCommand,
   ...requestCommands,
   ...controlCommands,
+  usageCommand,
+  budgetCommand,
+  limitsCommand,
+  profilesCommand,
+  pricesCommand,
+  loginCommand,
+  keysCommand,
+  usersCommand,
+  ownerCommand,
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
+  for (const subcommand of command.commands) subcommand.copyInheritedSettings(program);
 }
 
 try {

@@ -14,6 +14,7 @@ interface SendFlags extends WaitFlags {
   session?: string;
   title?: string;
   project?: string;
+  profile?: string;
 }
 
 interface QueuedTurn {
@@ -31,6 +32,9 @@ export const sendCommand = clientCommand('send')
   .addOption(
     new Option('--project <id>', "the new session's project").argParser(notBlank).conflicts('session'),
   )
+  .addOption(
+    new Option('--profile <id>', "the new session's profile").argParser(notBlank).conflicts('session'),
+  )
   .addOption(timeoutOption('the turn'))
   .option('--json', 'print the ended turn and its answer as one line of JSON')
   .action(async (words: string[], flags: SendFlags, command: Command) => {
@@ -43,10 +47,15 @@ export const sendCommand = clientCommand('send')
 async function queue(
   client: Turnlog,
   message: string,
-  { session, title, project }: SendFlags,
+  { session, title, project, profile }: SendFlags,
 ): Promise<QueuedTurn> {
   if (session === undefined) {
-    const created = await client.sessions.create({ message, title, project_id: project });
+    const created = await client.sessions.create({
+      message,
+      title,
+      project_id: project,
+      profile_id: profile,
+    });
     return { sessionId: created.session_id, turnId: created.turn_id, afterSeq: 0 };
   }
   const { id, next_seq } = await client.sessions.get(session);

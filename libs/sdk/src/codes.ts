@@ -45,4 +45,10 @@ export type RefusalCode =
   | 'VALIDATION_FAILED';
 
 /** The server's codes, and those that the client gives by itself. */
-export type ErrorCode = RefusalCode | 'CONNECTION_FAILED' | 'UNEXPECTED_RESPONSE' | 'NEEDS_INPUT';
+export type ErrorCode =
+  | RefusalCode
+  | 'CONNECTION_FAILED'
+  | 'UNEXPECTED_RESPONSE'
+  | 'NEEDS_INPUT'
+  | 'CATALOG_MISMATCH'
+  | 'BUDGET_EXCEEDED';

@@ -39,7 +39,14 @@ export class TurnlogError extends Error {
 /** What was waited for cannot end until a person acts. Nothing was cancelled, so the wait can be taken up again. */
 export class BlockedError extends TurnlogError {
   override readonly name = 'BlockedError';
-  declare readonly code: 'NEEDS_INPUT' | 'SESSION_PAUSED' | 'SESSION_STOPPED' | 'RECOVERY_REQUIRED';
+  declare readonly code:
+    | 'NEEDS_INPUT'
+    | 'SESSION_PAUSED'
+    | 'SESSION_STOPPED'
+    | 'RECOVERY_REQUIRED'
+    | 'PROFILE_BLOCKED'
+    | 'CATALOG_MISMATCH'
+    | 'BUDGET_EXCEEDED';
 
   constructor(
     code: BlockedError['code'],

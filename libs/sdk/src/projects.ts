@@ -1,12 +1,15 @@
 import { path } from './path.js';
-import type { CallOptions, Transport, WriteOptions } from './transport.js';
+import { type CallOptions, noBody, type Transport, type WriteOptions } from './transport.js';
 import type { LifecycleStatus, Project, ProjectSession, SessionKind } from './wire.js';
+import type { Member } from './workspace-wire.js';
 
 export class Projects {
   readonly sessions: ProjectSessions;
+  readonly members: ProjectMembers;
 
   constructor(private readonly transport: Transport) {
     this.sessions = new ProjectSessions(transport);
+    this.members = new ProjectMembers(transport);
   }
 
   /** Never retried: the route takes no `Idempotency-Key`, so a second attempt could make a second project. */
@@ -30,6 +33,29 @@ export class Projects {
       body,
       signal,
     });
+  }
+}
+
+/** The users and service keys that see a project's sessions. */
+export class ProjectMembers {
+  constructor(private readonly transport: Transport) {}
+
+  async *list(projectId: string, { signal }: CallOptions = {}): AsyncGenerator<Member> {
+    yield* await this.transport.json<Member[]>({ path: path`/projects/${projectId}/members`, signal });
+  }
+
+  add(projectId: string, memberId: string, { signal }: CallOptions = {}): Promise<void> {
+    return this.transport.json(
+      { method: 'PUT', path: path`/projects/${projectId}/members/${memberId}`, signal },
+      noBody,
+    );
+  }
+
+  remove(projectId: string, memberId: string, { signal }: CallOptions = {}): Promise<void> {
+    return this.transport.json(
+      { method: 'DELETE', path: path`/projects/${projectId}/members/${memberId}`, signal },
+      noBody,
+    );
   }
 }
 

@@ -16,6 +16,7 @@ import type {
   SessionUsage,
   Turn,
 } from './wire.js';
+import type { Budget, ProfileChange } from './workspace-wire.js';
 
 export class Sessions {
   readonly messages: Messages;
@@ -54,6 +55,16 @@ export class Sessions {
 
   usage(sessionId: string, { signal }: CallOptions = {}): Promise<SessionUsage> {
     return this.transport.json({ path: path`/v1/sessions/${sessionId}/usage`, signal });
+  }
+
+  /** A limit that is left out stays, and null lifts it. */
+  setBudget(sessionId: string, body: Budget, { signal }: CallOptions = {}): Promise<SessionUsage> {
+    return this.transport.json({ method: 'PUT', path: path`/v1/sessions/${sessionId}/budget`, body, signal });
+  }
+
+  /** Moves to a profile, or with its own takes the catalog's new settings. Not while a turn runs. */
+  setProfile(sessionId: string, body: ProfileChange, options?: WriteOptions): Promise<Accepted> {
+    return this.transport.post({ path: path`/v1/sessions/${sessionId}/profile`, body }, options);
   }
 
   /** Stops one running turn. The worker stays, and goes on with the next. */

@@ -2,11 +2,13 @@ import { ulid } from 'ulid';
 import { backOff, isWorthRetrying } from './backoff.js';
 import { connectionFailed, errorFrom, unexpectedResponse } from './error.js';
 import type { Page } from './wire.js';
+import type { List } from './workspace-wire.js';
 
 export interface ClientOptions {
   /** The server's address, such as `http://127.0.0.1:3000`. */
   url: string;
-  key: string;
+  /** An API key or a login token. Only `auth.login` works without one. */
+  key?: string;
   /** How often a failed call is sent again. Default 3. */
   maxRetries?: number;
   /** How long one attempt may take. Default 30,000. */
@@ -28,7 +30,7 @@ export interface ListOptions extends CallOptions {
 }
 
 interface Call extends CallOptions {
-  method?: 'POST' | 'PATCH';
+  method?: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   query?: Record<string, string | number | undefined>;
   headers?: Record<string, string>;
@@ -38,6 +40,11 @@ interface Call extends CallOptions {
 /** Three missed keep-alives. */
 const MAX_STREAM_SILENCE_MS = 45_000;
 
+/** Parses the answer of a call that gives 204. */
+export function noBody(text: string): void {
+  if (text) throw new SyntaxError('The answer has a body.');
+}
+
 /** HTTP to one server: the key, time limits, retries and paging. */
 export class Transport {
   readonly url: string;
@@ -45,14 +52,15 @@ export class Transport {
   /** Whether any call has succeeded. */
   hasConnected = false;
   private readonly timeoutMs: number;
-  readonly #key: string;
+  readonly #key: string | undefined;
 
   constructor({ url, key, maxRetries = 3, timeoutMs = 30_000 }: ClientOptions) {
     // Checked here because fetch would quote the key, or a password in the URL, in its own error.
     if (!URL.canParse(url) || !/^https?:\/\/[^@?#]+$/i.test(url)) {
       throw new TypeError('The URL must look like http://host:port, with no user, query or fragment.');
     }
-    if (!/^[!-~]+$/.test(key ?? '')) throw new TypeError('The key must be one word of printable ASCII.');
+    if (key !== undefined && !/^[!-~]+$/.test(key ?? ''))
+      throw new TypeError('The key must be one word of printable ASCII.');
     this.url = url.replace(/\/+$/, '');
     this.#key = key;
     this.maxRetries = maxRetries;
@@ -85,6 +93,11 @@ export class Transport {
   /** Every attempt carries the same `Idempotency-Key`, so the write happens once. */
   post<Body>(call: Call, { idempotencyKey = ulid(), signal }: WriteOptions = {}): Promise<Body> {
     return this.json({ ...call, method: 'POST', headers: { 'idempotency-key': idempotencyKey }, signal });
+  }
+
+  /** A list that comes in one piece. */
+  async *items<Item>(call: Call): AsyncGenerator<Item> {
+    yield* (await this.json<List<Item>>(call)).items;
   }
 
   async *pages<Item>(call: Call, { pageSize, signal }: ListOptions = {}): AsyncGenerator<Item> {
@@ -128,7 +141,8 @@ export class Transport {
     for (const [name, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const headers = new Headers({ ...call.headers, authorization: `Bearer ${this.#key}` });
+    const headers = new Headers(call.headers);
+    if (this.#key) headers.set('authorization', `Bearer ${this.#key}`);
     if (call.body) headers.set('content-type', 'application/json');
     const sent = fetch(url, {
       method: call.method,

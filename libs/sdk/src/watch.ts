@@ -26,8 +26,21 @@ const HALTED: { [State in AdmissionState]?: { code: BlockedError['code']; remedy
   recovery_required: { code: 'RECOVERY_REQUIRED', remedy: 'a recovery decision' },
 };
 
-/** Every way into a halted state, or into `needs_input`, begins with one of these. */
-const MAY_BLOCK = ['request.opened', 'session.pause_requested', 'recovery.required'];
+/** The attention codes under which no queued turn starts, whatever the state. */
+const HELD_BACK: { code: BlockedError['code']; remedy: string }[] = [
+  { code: 'PROFILE_BLOCKED', remedy: 'its profile is unblocked or changed' },
+  { code: 'CATALOG_MISMATCH', remedy: "the catalog's settings are restored or taken" },
+  { code: 'BUDGET_EXCEEDED', remedy: 'its budget is raised' },
+];
+
+/** Every way into one of the above, or into `needs_input`, begins with one of these. */
+const MAY_BLOCK = [
+  'request.opened',
+  'session.pause_requested',
+  'recovery.required',
+  'session.catalog_changed',
+  'usage.budget_set',
+];
 
 /** A turn that waits for an answer writes little, so an interrupt of it is among the last events. */
 const INTERRUPT_LOOKBACK = 100;
@@ -48,7 +61,10 @@ export async function* watch(
     onRequest && new RequestHandling(client, session.id, onRequest, (error) => ending.abort(error));
 
   async function judge(): Promise<void> {
-    if (!keepWaiting && turnId !== undefined) throwIfHalted(session, turnId);
+    if (!keepWaiting && turnId !== undefined && turnId !== session.current_turn_id) {
+      throwIfHalted(session, turnId);
+      await throwIfHeldBack(client, session, turnId, signal);
+    }
     if (keepWaiting && !handling) return;
     const held = await requestsInTheWay(client, session, turnId, signal);
     if (handling) held.forEach(({ request, line }) => handling.start(request, line));
@@ -69,7 +85,7 @@ export async function* watch(
     for await (const event of client.sessions.events.stream(session.id, { ...watched, signal })) {
       if (event.type === 'request.resolved') handling?.stop(event.payload.request_id as string);
       yield event;
-      if (event.seq >= session.next_seq && MAY_BLOCK.includes(event.type))
+      if (event.seq >= session.next_seq && mayBlock(event, turnId))
         session = await client.sessions.get(session.id, { signal });
       if (event.seq === session.next_seq - 1) await judge();
     }
@@ -79,10 +95,35 @@ export async function* watch(
   }
 }
 
+/** What a turn spends can hold back only the turns behind it. */
+function mayBlock(event: SessionEvent, awaitedTurnId: string | undefined): boolean {
+  return (
+    MAY_BLOCK.includes(event.type) || (event.type === 'usage.reported' && event.turnId !== awaitedTurnId)
+  );
+}
+
+async function throwIfHeldBack(
+  client: Turnlog,
+  session: Session,
+  turnId: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { id, attention } = session;
+  const held = HELD_BACK.find(({ code }) => code === attention?.code);
+  if (!held) return;
+  // An unblock reaches the session a moment after it is answered.
+  if (attention?.profile_id && !(await client.profiles.get(attention.profile_id, { signal })).blocked) return;
+  throw new BlockedError(
+    held.code,
+    `Turn ${turnId} of session ${id} stays queued until ${held.remedy}.`,
+    session,
+  );
+}
+
 function throwIfHalted(session: Session, turnId: string): void {
-  const { id, admission_state: state, current_turn_id } = session;
+  const { id, admission_state: state } = session;
   const halted = HALTED[state];
-  if (!halted || current_turn_id === turnId) return;
+  if (!halted) return;
   const message = `Turn ${turnId} stays queued until ${halted.remedy}: the state of session ${id} is ${state}.`;
   throw new BlockedError(halted.code, message, session);
 }

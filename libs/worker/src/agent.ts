@@ -1,10 +1,13 @@
-import type { Checkpoint, Question, Resolution, SessionKind, UsageReport } from '@turnlog/sdk';
+import type { Checkpoint, Lease, Question, Resolution, SessionKind, UsageReport } from '@turnlog/sdk';
 
 /** A session, for as long as this worker holds it. */
 export interface AgentSession {
   readonly sessionId: string;
   readonly profileId: string;
   readonly kind: SessionKind;
+  /** The profile's model and the session's repository, as the session took them from the catalog. */
+  readonly model: Lease['model'];
+  readonly repository: Lease['repository'];
   /** What to restore. Null for a new session, and after `start_fresh`. */
   readonly checkpoint: Checkpoint | null;
   /** Aborts when the worker lets the session go or loses it. Whatever still runs for it must then be killed. */

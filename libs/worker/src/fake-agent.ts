@@ -23,8 +23,13 @@ function answerTo({ question_id: id, prompt, options }: Question, { answers }: R
   return `${prompt} ${[...chosen.map(({ label }) => label), answer.free_text].filter(Boolean).join(', ')}`;
 }
 
+function denialOf({ cause, reason }: Resolution): string {
+  const why = cause === 'answered' ? reason : cause;
+  return why ? `Denied (${why}).` : 'Denied, with no reason given.';
+}
+
 function resultOf({ tool, questions }: Step, resolution: Resolution): string {
-  if (resolution.action === 'deny') return `Denied (${resolution.reason ?? resolution.cause}).`;
+  if (resolution.action === 'deny') return denialOf(resolution);
   return questions?.map((question) => answerTo(question, resolution)).join('\n') ?? `${tool} was allowed.`;
 }
 

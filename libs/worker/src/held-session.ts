@@ -89,8 +89,8 @@ export class HeldSession {
   }
 
   private async open(): Promise<{ agent?: OpenAgent; failure?: StartFailure }> {
-    const { session_id: sessionId, profile_id: profileId, kind, checkpoint } = this.lease;
-    const session = { sessionId, profileId, kind, checkpoint, signal: this.over.signal };
+    const { session_id: sessionId, profile_id: profileId, kind, model, repository, checkpoint } = this.lease;
+    const session = { sessionId, profileId, kind, model, repository, checkpoint, signal: this.over.signal };
     const { agent, openSeconds, stopGraceSeconds, onError } = this.context;
     const failed = (error: unknown): StartFailure => {
       onError(error);
