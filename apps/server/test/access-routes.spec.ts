@@ -298,9 +298,10 @@ describe('who may do what', () => {
       const answers: Record<string, Answer> = {};
 
       let target = await newTarget(template);
-      const before = method !== 'GET' && (await state());
+      const changeable = async () => (method === 'GET' ? [] : state());
+      const before = await changeable();
       for (const name of refused) answers[name] = await call(name, target.path);
-      if (before) expect(await state()).toEqual(before);
+      expect(await changeable()).toEqual(before);
 
       // Nothing in the answer tells a hidden session from one that never was.
       const { session, path } = target;

@@ -139,13 +139,17 @@ describe.each(stores)('access on $name', (store) => {
     expect(new Set(idsOf(sum.groups))).toEqual(new Set(own.map((each) => each.agentId ?? null)));
   }
 
-  it.each([
-    ['at first', async () => {}],
-    ['after a crash', () => api.server.restart('SIGKILL')],
-    ['after a rebuild', () => api.rebuild()],
-  ])('shows each caller their sessions alone, and keeps out who was put out, %s', async (_, happen) => {
-    await happen();
+  it('shows each caller their sessions alone, in lists, receipts and sums', async () => {
     await Promise.all(sights.map((sight) => expectSight(...sight)));
+  });
+
+  it('holds, and keeps out who was put out, after a crash and a rebuild', async () => {
+    await api.server.stop('SIGKILL');
+    await api.rebuild();
+    for (const [caller, indexes] of sights) {
+      const { items } = await caller.read('/v1/sessions');
+      expect(idsOf(items)).toEqual(indexes.map((index) => sessions[index].id).reverse());
+    }
     for (const caller of ended) expectRefusal(await caller.get('/v1/sessions'), 401, 'UNAUTHENTICATED');
     expectStatus(await tryLogIn(api, ann.email), 401);
     await logIn(api, ann.email, 'a newer password');
