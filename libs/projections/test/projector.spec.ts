@@ -237,3 +237,13 @@ describe('a generation', () => {
     expect(await idsAfterOpening()).toEqual(['A']);
   });
 });
+
+it('sums a cost beyond any column as incomplete, and goes on', async () => {
+  const live = await open();
+  const session = writer('A');
+  await session.create();
+  await session.runFirstTurn();
+  const usage = { model: 'm', input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: '9'.repeat(20) };
+  await session.append([{ type: 'usage.reported', payloadJson: JSON.stringify(usage) }]);
+  expect((await rowsOf(live)).usage).toMatchObject([{ costMicrodollars: 10n ** 15n, incompleteCount: 1 }]);
+});

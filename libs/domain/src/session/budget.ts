@@ -38,5 +38,9 @@ export function enforceBudget(session: Session): Draft[] {
 }
 
 export const budgetEvolvers: Evolvers<'usage.budget_set'> = {
-  'usage.budget_set': ({ limits }, budget, { seq }) => ({ limits: { ...limits, ...budget }, gateSeq: seq }),
+  'usage.budget_set': ({ limits }, budget, { seq }) => ({
+    limits: { ...limits, ...budget },
+    gateSeq: seq,
+    failedStarts: null,
+  }),
 };

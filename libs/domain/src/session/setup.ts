@@ -84,7 +84,8 @@ export function changeProfile(
 }
 
 export const setupEvolvers: Evolvers<'session.catalog_changed' | 'session.profile_changed'> = {
-  'session.catalog_changed': (_, standing, { seq }) => ({ standing, gateSeq: seq }),
+  // Earlier failed starts are forgotten, or their attention would hide why no worker tries again.
+  'session.catalog_changed': (_, standing, { seq }) => ({ standing, gateSeq: seq, failedStarts: null }),
   'session.profile_changed': (
     { lease },
     { revision, profile_id: profileId, setup, standing },

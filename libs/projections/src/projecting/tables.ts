@@ -33,6 +33,9 @@ function table<Name extends Prisma.ModelName>(
 
 export const PICODOLLARS_PER_MICRODOLLAR = 1_000_000n;
 
+/** A wild price or report must not overflow a column, which would stop the projector for good. */
+const MAX_SUMMED_COST = toPicodollars('1000000000');
+
 const timeColumn = (time: number | null): bigint | null => (time === null ? null : BigInt(time));
 
 export const TABLES: readonly Table[] = [
@@ -71,7 +74,8 @@ export const TABLES: readonly Table[] = [
 
   table('Usage', ['sessionId'], (session, { hasEngineEvents }) => {
     if (!hasEngineEvents) return [];
-    const cost = toPicodollars(session.usage.costUsd);
+    const exactCost = toPicodollars(session.usage.costUsd);
+    const cost = exactCost < MAX_SUMMED_COST ? exactCost : MAX_SUMMED_COST;
     return [
       {
         sessionId: session.id,
@@ -83,7 +87,7 @@ export const TABLES: readonly Table[] = [
         profileId: session.profileId,
         costMicrodollars: cost / PICODOLLARS_PER_MICRODOLLAR,
         costPicodollars: cost % PICODOLLARS_PER_MICRODOLLAR,
-        incompleteCount: isCostComplete(session) ? 0 : 1,
+        incompleteCount: isCostComplete(session) && cost === exactCost ? 0 : 1,
         tokenCount: BigInt(session.usage.tokenCount),
         runSeconds: BigInt(Math.round(session.usage.runMilliseconds / 1000)),
       },
