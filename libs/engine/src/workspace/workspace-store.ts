@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import {
   applyToCredentials,
@@ -9,6 +10,8 @@ import {
 } from '@turnlog/domain';
 import { CREDENTIALS_STREAM, EventLog, WORKSPACE_STREAM } from '@turnlog/log';
 import { FoldedStream } from './folded-stream.js';
+
+const STUCK_MS = 250;
 
 /** Users, keys, projects, the catalog and limits, kept in memory from their own streams. */
 @Injectable()
@@ -30,28 +33,34 @@ export class WorkspaceStore {
     return this.workspace.lastSeq + this.credentials.lastSeq;
   }
 
-  /** Brings in all that was stored before this call. However many ask, one read runs and one waits. */
+  /** Brings in all that was stored before this call. Those who ask while a read runs share the next one. */
   async refresh(): Promise<Workspace> {
-    await (this.reading ? (this.nextReading ??= this.reading.then(() => this.read())) : this.read());
+    await (this.nextReading ??
+      (this.reading ? (this.nextReading = this.readAfter(this.reading)) : this.read()));
     return this.workspace.state;
   }
 
-  private read(): Promise<void> {
-    const startedAt = performance.now();
+  /** A read that began in an outage says nothing of the store now, so neither its wait nor its failure is passed on. */
+  private async readAfter(running: Promise<void>): Promise<void> {
+    await Promise.race([running.catch(() => {}), sleep(STUCK_MS, undefined, { ref: false })]);
     this.nextReading = undefined;
-    this.reading = (async () => {
-      try {
-        // A credential is stored before what it belongs to, so in this order none is missing.
-        await this.workspace.refresh();
-        await this.credentials.refresh();
-        this.currentAsOf = startedAt;
-      } catch (error) {
-        this.nextReading = undefined;
-        throw error;
-      } finally {
-        this.reading = undefined;
-      }
-    })();
-    return this.reading;
+    return this.read();
+  }
+
+  private async read(): Promise<void> {
+    const reading = (this.reading = this.readStreams());
+    try {
+      await reading;
+    } finally {
+      if (this.reading === reading) this.reading = undefined;
+    }
+  }
+
+  private async readStreams(): Promise<void> {
+    const startedAt = performance.now();
+    // A credential is stored before what it belongs to, so in this order none is missing.
+    await this.workspace.refresh();
+    await this.credentials.refresh();
+    this.currentAsOf = Math.max(this.currentAsOf, startedAt);
   }
 }
