@@ -24,6 +24,8 @@ it.each([
   'https://ann:443/hunter2@example.com/shop.git',
   'https://ann:/hunter2@example.com/shop.git',
   'https://ann:hunter2/x@example.com/shop.git',
+  'https://hunter2/x@example.com/shop.git',
+  'https://ann:12\\hunter2@example.com/shop.git',
   'ann:hunter2@example.com:shop.git',
   'https:/ann:hunter2@example.com/shop.git',
 ])('refuses %s, and does not repeat the secret', (url) =>
@@ -38,6 +40,9 @@ it.each([
   'ext::helper',
   'ftp://example.com/shop',
   'ssh://-v/shop',
+  'ssh://-v@example.com/shop',
+  'ssh://git@-v/shop',
+  'ssh://%2dv/shop',
   'https://',
   'https://example.com/a\nb',
 ])('refuses %j as no address', (url) =>

@@ -4,6 +4,9 @@ const PROTOCOLS = ['https:', 'http:', 'ssh:', 'git:', 'file:'];
 const SCP_LIKE_OR_PATH = /^(?:(?:\w[\w.-]*@)?\w[\w.-]*:(?!:)[^@]+|\/.*)$/;
 // Matched against the text, since parsing drops an empty port and the default one.
 const PASSWORD_WITH_SLASH = /^\w+:\/\/[^/]*:\d*\/.*@/;
+const TOKEN_WITH_SLASH = /^(?:https?|git):\/\/.*[^/]@/i;
+/** Git passes the user and the host to ssh, which would take one with a leading dash for an option. */
+const LEADING_DASH = /^\w+:\/\/(?:[^/]*@)?(?:-|%2d)/i;
 
 /** Every reader of the catalog sees the URL, and a worker hands it to git. */
 export function checkRepositoryUrl(text: string): string {
@@ -16,12 +19,13 @@ export function checkRepositoryUrl(text: string): string {
       parts.search ||
       parts.hash ||
       (parts.username && (parts.protocol !== 'ssh:' || /%3a/i.test(parts.username))) ||
-      PASSWORD_WITH_SLASH.test(url));
+      PASSWORD_WITH_SLASH.test(url) ||
+      TOKEN_WITH_SLASH.test(url));
   if (hasSecret || (!parts && /^[^/]*:.*@/.test(url))) {
     throw invalidField('url', 'must hold no password or token. Give workers their own credentials.');
   }
   const isAddress = parts
-    ? PROTOCOLS.includes(parts.protocol) && !parts.host.startsWith('-')
+    ? PROTOCOLS.includes(parts.protocol) && !LEADING_DASH.test(url)
     : parts === undefined && SCP_LIKE_OR_PATH.test(url);
   if (!isAddress || /\p{Cc}/u.test(url)) {
     throw invalidField(

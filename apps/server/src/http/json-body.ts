@@ -11,6 +11,8 @@ export function parseJsonBody(body: Buffer | undefined): { text: string; value: 
     const text = utf8.decode(body);
     return { text, value: JSON.parse(text) };
   } catch (error) {
-    throw new Refusal('INVALID_JSON', `The body is not JSON in UTF-8: ${(error as Error).message}`);
+    // The parser may quote the text around the fault, which could be a password.
+    const cause = (error as Error).message.replace(/(?:, )?(?:\.{3})?".*"(?:\.{3})? is not valid JSON$/s, '');
+    throw new Refusal('INVALID_JSON', `The body is not JSON in UTF-8. ${cause}`.trim());
   }
 }

@@ -4,7 +4,7 @@ import { Refusal } from '../refusal.js';
 import { callerOfKey, callerOfLogin, readingSight, SYSTEM } from './access.js';
 import { applyToCredentials, credentialEvent, emptyCredentials } from './credentials.js';
 import { applyToWorkspace, decideWorkspace, type WorkspaceCommand } from './decide.js';
-import { type Scope, workspaceEvent } from './events.js';
+import { type Scope, SCOPES, workspaceEvent } from './events.js';
 import { emptyWorkspace } from './state.js';
 
 /** A workspace with an owner, an admin and the members ann and bob. */
@@ -81,6 +81,21 @@ describe('keys', () => {
       scopes: ['sessions:read'],
       sight: caller('ann')!.sight,
     });
+  });
+
+  it('of an owner make no owner unless they have every scope', () => {
+    const { send } = team();
+    const heir = {
+      type: 'createUser',
+      userId: 'heir',
+      email: 'heir@example.com',
+      name: 'heir',
+      role: 'owner',
+    } as const;
+    send('owner', key('narrow', ['admin']));
+    send('owner', key('whole', [...SCOPES]));
+    expect(send('narrow', heir)).toBe('FORBIDDEN');
+    expect(send('whole', heir)).toEqual(['user.created']);
   });
 
   it('make no more keys without the scope admin', () => {

@@ -56,7 +56,7 @@ export function setMember(
 ): Decision {
   const project = workspace.projects.get(projectId);
   if (!project) return notFound('Project', projectId);
-  // The scope, not the role: a member sees every session of the project, so a narrow key must not be able to add one.
+  // The scope, not the role: a member sees every session of the project, so an admin's narrow key must not add one anywhere.
   const isInCharge = project.createdBy === caller.actor.id && project.memberIds.has(caller.actor.id);
   if (!isInCharge && !hasScope(caller, 'admin'))
     return forbidden("Changing a project's members needs the scope admin, or its creator while a member.");

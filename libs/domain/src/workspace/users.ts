@@ -1,7 +1,7 @@
 import type { Decision } from '../event.js';
 import { invalidField, notFound, Refusal } from '../refusal.js';
 import { type Caller, forbidden, refuseForeignProfiles } from './access.js';
-import { type Role, type Scope, workspaceEvent } from './events.js';
+import { type Role, type Scope, SCOPES, workspaceEvent } from './events.js';
 import { type Appliers, type Key, liveUser, liveUsers, type User, type Workspace } from './state.js';
 
 export interface CreateUser {
@@ -40,10 +40,10 @@ export function userWithEmail(workspace: Workspace, email: string): User | undef
   return liveUsers(workspace).find((user) => user.email === wanted);
 }
 
-function refuseAboveRank(caller: Caller, role: Role | undefined): Refusal | undefined {
-  return role === 'owner' && caller.user?.role !== 'owner'
-    ? forbidden('Only an owner may do that to an owner.')
-    : undefined;
+/** A narrow key of an owner does not count: with a new owner's password it would have all that it was denied. */
+function refuseAboveRank({ user, scopes }: Caller, role: Role | undefined): Refusal | undefined {
+  if (role !== 'owner' || (user?.role === 'owner' && scopes.length === SCOPES.length)) return undefined;
+  return forbidden('Only an owner, logged in or with a key of every scope, may do that to an owner.');
 }
 
 export function createUser(
@@ -113,8 +113,9 @@ export function revokeKey(workspace: Workspace, { keyId }: RevokeKey, caller: Ca
   if (refusal) return refusal;
   const key = keysManagedBy(workspace, caller).find(({ key_id }) => key_id === keyId);
   if (!key) return notFound('Key', keyId);
+  const isOwnKey = key.user_id === caller.user?.id;
   return (
-    refuseAboveRank(caller, workspace.users.get(key.user_id!)?.role) ?? [
+    refuseAboveRank(caller, isOwnKey ? undefined : workspace.users.get(key.user_id!)?.role) ?? [
       workspaceEvent('key.revoked', { key_id: keyId }),
     ]
   );
