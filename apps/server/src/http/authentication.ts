@@ -20,6 +20,7 @@ declare module 'fastify' {
     caller: Caller;
     /** The key or token that it came with, so that a long request can be checked again. */
     secret: string;
+    checkedAtVersion: number;
   }
 }
 
@@ -42,7 +43,7 @@ export function Operation(needs: Needs, summary: string, { takesQuery = false } 
 
 /** A hook, not a Nest guard, because a guard runs only after the body has been read. */
 export function requireCallers(fastify: FastifyInstance, authenticator: Authenticator): void {
-  fastify.decorateRequest('caller').decorateRequest('secret', '');
+  fastify.decorateRequest('caller').decorateRequest('secret', '').decorateRequest('checkedAtVersion', -1);
   fastify.addHook('onRequest', (request, reply, done) => {
     const { url, config } = request.routeOptions;
     const needs =
@@ -52,6 +53,7 @@ export function requireCallers(fastify: FastifyInstance, authenticator: Authenti
     const secret = secretOf(request);
     if (secret instanceof Refusal) return sendRefusal(reply, secret);
     request.secret = secret;
+    request.checkedAtVersion = authenticator.currentVersion ?? -1;
     identify(reply, (caller) =>
       proceed(reply, authorise(request, caller, needs) ?? refuseStrayQuery(request), done),
     );
@@ -60,6 +62,7 @@ export function requireCallers(fastify: FastifyInstance, authenticator: Authenti
   // A client can hold its body back until after it has lost access. Scopes never change, so they still hold.
   fastify.addHook('preValidation', (request, reply, done) => {
     if (request.secret === '' || request.method === 'GET') return done();
+    if (request.checkedAtVersion === authenticator.currentVersion) return done();
     identify(reply, (caller) => proceed(reply, authorise(request, caller, []), done));
   });
 

@@ -25,6 +25,11 @@ export class Authenticator {
     return this.lookUp(secret);
   }
 
+  /** While this is the same, and not undefined, every caller that was recognised still would be. */
+  get currentVersion(): number | undefined {
+    return performance.now() - this.store.currentAsOf > TRUST_MS ? undefined : this.store.version;
+  }
+
   /** Asks the log first, since another node may just have issued the secret. If the log is down it fails, closed. */
   async confirm(secret: string): Promise<Caller | undefined> {
     await this.store.refresh();

@@ -20,9 +20,10 @@ export class ChangeSessionHandler implements ICommandHandler<ChangeSessionComman
     private readonly storage: Storage,
   ) {}
 
-  async execute({ request }: ChangeSessionCommand): Promise<Outcome> {
+  execute({ request }: ChangeSessionCommand): Promise<Outcome> {
     const informing = this.withFacts(request.command);
-    return this.writer.execute(informing ? { ...request, command: await informing } : request);
+    if (!informing) return this.writer.execute(request);
+    return Promise.resolve(informing).then((command) => this.writer.execute({ ...request, command }));
   }
 
   /** What a command needs to know of the workspace, if anything. */
