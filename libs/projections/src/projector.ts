@@ -6,7 +6,7 @@ import type { Generation } from './generations/generation.js';
 import { projectBatch } from './projecting/batch.js';
 
 /** While nobody waits for them, writes gather this long, so that many share one transaction. */
-const GATHER_MS = 100;
+const GATHER_MS = 400;
 const MAX_RETRY_MS = 2000;
 const READ_PATIENCE_MS = 5000;
 
