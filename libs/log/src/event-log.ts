@@ -39,8 +39,11 @@ export abstract class EventLog {
   /** Consecutive events of a stream, or null if it has none in the range. */
   abstract read(stream: string, range: Range): Promise<Chunk | null>;
 
-  /** About `maxBytes` of what follows a position, in commit order. An append may span two pages. */
-  abstract readAll(after: Position, maxBytes: number): Promise<LogPage>;
+  /**
+   * About `maxBytes` of what follows a position, in commit order. An append may span two pages.
+   * With `through`, a position that the log has given out, the log is read as if it ended there.
+   */
+  abstract readAll(after: Position, maxBytes: number, through?: Position): Promise<LogPage>;
 
   /** The position of the last event, or a later one that `readAll` will reach. */
   abstract end(): Promise<Position>;

@@ -8,6 +8,5 @@ export * from './reading.js';
 export * from './sqlite/sqlite-log.js';
 export * from './streams.js';
 export * from './postgres/describing.js';
-export * from './postgres/describing.js';
 export * from './postgres/pool.js';
 export * from './postgres/postgres-log.js';

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { type Chunk, eventsOf } from './chunk.js';
-import type { EventLog } from './event-log.js';
+import { type EventLog, type LogPage, type Position, START } from './event-log.js';
 import type { StoredEvent } from './line.js';
 
 /** Large enough to spread the cost of a read, small enough not to hold up other requests. */
@@ -20,6 +20,20 @@ export async function* readChunks(
     seq = chunk.lastSeq;
     // An embedded store answers at once, so a long read would never let the event loop turn.
     if (chunk.bytes.length > CHUNK_BYTES / 8) await setImmediate();
+  }
+}
+
+/**
+ * All streams in commit order, a page at a time, as they stood at `through`. Whatever is written meanwhile,
+ * a cut at a position from `end` holds every append before it whole and nothing of any later one.
+ */
+export async function* readCut(log: EventLog, through: Position, after = START): AsyncGenerator<LogPage> {
+  for (let position = after; position < through;) {
+    const page = await log.readAll(position, CHUNK_BYTES, through);
+    yield page;
+    if (page.isEnd) return;
+    position = page.position;
+    await setImmediate();
   }
 }
 

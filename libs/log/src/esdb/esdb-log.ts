@@ -67,8 +67,8 @@ export class EsdbLog extends EventLog {
     return events.length > 0 ? chunkFrom(stream, events) : null;
   }
 
-  readAll(after: Position, maxBytes: number): Promise<LogPage> {
-    return this.attempt(() => readPage(this.connection, this.names, after, maxBytes));
+  readAll(after: Position, maxBytes: number, through?: Position): Promise<LogPage> {
+    return this.attempt(() => readPage(this.connection, this.names, after, maxBytes, through));
   }
 
   end(): Promise<Position> {

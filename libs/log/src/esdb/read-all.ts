@@ -15,6 +15,7 @@ export async function readPage(
   names: StreamNames,
   after: Position,
   maxBytes: number,
+  through?: Position,
 ): Promise<LogPage> {
   const runs: { stream: string; events: RecordedEvent[] }[] = [];
   let position = after;
@@ -22,12 +23,15 @@ export async function readPage(
   let ownBytes = 0;
   let foreignBytes = 0;
   let isFull = false;
+  let isPastEnd = false;
 
   await connection.read(readAll(placeOf(after), 'forwards', MAX_EVENTS), (response) => {
     const event = eventIn(response);
     if (!event) return undefined;
     count++;
     if (event.place.commit <= after) return undefined;
+    isPastEnd = through !== undefined && event.place.commit > through;
+    if (isPastEnd) return 'enough';
     position = event.place.commit;
 
     const stream = names.streamOf(event.streamName);
@@ -50,7 +54,7 @@ export async function readPage(
     throw new Damage(`The store ends before position ${after}, as if restored from a backup.`);
   }
   const chunks = runs.map(({ stream, events }) => chunkFrom(stream, events));
-  return { chunks, position, isEnd: !isFull && count < MAX_EVENTS };
+  return { chunks, position, isEnd: isPastEnd || (!isFull && count < MAX_EVENTS) };
 }
 
 /** The position of the store's last event, whoever wrote it. */

@@ -76,8 +76,8 @@ export class PostgresLog extends EventLog {
     return this.reading(() => this.reader.read(stream, range));
   }
 
-  readAll(after: Position, maxBytes: number): Promise<LogPage> {
-    return this.reading(() => this.reader.readAll(after, maxBytes));
+  readAll(after: Position, maxBytes: number, through?: Position): Promise<LogPage> {
+    return this.reading(() => this.reader.readAll(after, maxBytes, through));
   }
 
   async end(): Promise<Position> {

@@ -28,9 +28,10 @@ export class PostgresReader {
     return cutChunk({ stream, firstSeq, lastSeq, bytes: joined }, range);
   }
 
-  async readAll(after: Position, maxBytes: number): Promise<LogPage> {
+  async readAll(after: Position, maxBytes: number, through?: Position): Promise<LogPage> {
     const select = `
-      SELECT position, stream, first_seq, last_seq, lines FROM turnlog.read_all(${after}, ${finite(maxBytes)})`;
+      SELECT position, stream, first_seq, last_seq, lines FROM turnlog.read_all(${after}, ${finite(maxBytes)})
+      ${through === undefined ? '' : `WHERE position <= ${through}`}`;
     const { rows, joined } = await this.connections.use((client) =>
       copyOut(client, select, maxBytes, (fields) => ({
         position: fields.bigint(),

@@ -43,8 +43,8 @@ export class SqliteLog extends EventLog {
     return this.reading(() => this.reader.read(stream, range));
   }
 
-  async readAll(after: Position, maxBytes: number): Promise<LogPage> {
-    return this.reading(() => this.reader.readAll(after, maxBytes));
+  async readAll(after: Position, maxBytes: number, through?: Position): Promise<LogPage> {
+    return this.reading(() => this.reader.readAll(after, maxBytes, through));
   }
 
   async end(): Promise<Position> {

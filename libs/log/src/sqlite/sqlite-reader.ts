@@ -65,10 +65,11 @@ export class SqliteReader {
     return null;
   }
 
-  readAll(after: Position, maxBytes: number): LogPage {
+  readAll(after: Position, maxBytes: number, through?: Position): LogPage {
     const rowLimit = this.rowsToList;
     const [list] = this.listAfter.get([after, rowLimit]) as [string];
-    const listed = JSON.parse(list) as [number, string, number, number, number][];
+    const rows = JSON.parse(list) as [number, string, number, number, number][];
+    const listed = through === undefined ? rows : rows.filter(([position]) => position <= through);
     if (listed.length === 0) return { chunks: [], position: after, isEnd: true };
 
     let count = 0;

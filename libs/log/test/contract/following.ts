@@ -1,4 +1,4 @@
-import { type Chunk, START } from '../../src/index.js';
+import { type Chunk, readCut, START } from '../../src/index.js';
 import { textPayload } from '../writer.js';
 import { entriesOf, newWriter, type Subject } from './subject.js';
 
@@ -44,6 +44,15 @@ export function describeFollowing(subject: Subject) {
       const { chunks, positions } = await appendMixed();
       for (const [index, position] of positions.entries()) {
         expect((await subject.follow(position)).entries).toEqual(entriesOf(chunks.slice(index + 1)));
+      }
+    });
+
+    it('cuts the log at the position of any append', async () => {
+      const { before, chunks, positions } = await appendMixed();
+      for (const [index, position] of positions.entries()) {
+        const read = [];
+        for await (const page of readCut(subject.log, position, before)) read.push(...page.chunks);
+        expect(entriesOf(read)).toEqual(entriesOf(chunks.slice(0, index + 1)));
       }
     });
 
