@@ -4,6 +4,7 @@ const mayImport = {
   'libs/log': [],
   'libs/sdk': [],
   'libs/worker': ['libs/sdk'],
+  'libs/audit': ['libs/domain', 'libs/log'],
   'libs/projections': ['libs/domain', 'libs/log'],
   'libs/engine': ['libs/domain', 'libs/log', 'libs/projections'],
   'apps/server': ['libs'],

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { auditCommands } from './audit/commands.js';
 import { controlCommands } from './controls.js';
 import { keysCommand } from './keys.js';
 import { budgetCommand, limitsCommand } from './limits.js';
@@ -14,6 +15,7 @@ import { requestCommands } from './requests.js';
 import { sendCommand } from './send.js';
 import { serveCommand } from './serve.js';
 import { sessionsCommand } from './sessions.js';
+import { transferCommands } from './transfer.js';
 import { usageCommand } from './usage.js';
 import { usersCommand } from './users.js';
 import { workerCommand } from './worker.js';
@@ -25,6 +27,11 @@ const { version, description } = createRequire(import.meta.url)('turnlog/package
   version: string;
   description: string;
 };
+
+const auditCommand = new Command('audit').description(
+  'export the log, and check it with or without a server',
+);
+for (const command of auditCommands) auditCommand.addCommand(command);
 
 const program = new Command('turnlog').description(description).version(version).exitOverride();
 for (const command of [
@@ -44,6 +51,8 @@ for (const command of [
   keysCommand,
   usersCommand,
   ownerCommand,
+  auditCommand,
+  ...transferCommands,
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
   for (const subcommand of command.commands) subcommand.copyInheritedSettings(program);

@@ -7,6 +7,7 @@ import type { FastifyReply } from 'fastify';
 import { AuthController } from './access/auth.controller.js';
 import { KeysController } from './access/keys.controller.js';
 import { UsersController } from './access/users.controller.js';
+import { ExportController } from './audit/export.controller.js';
 import { AgentsController } from './catalog/agents.controller.js';
 import { PricesController } from './catalog/prices.controller.js';
 import { ProfilesController } from './catalog/profiles.controller.js';
@@ -55,6 +56,7 @@ import { WorkerGateway } from './workers/worker-gateway.js';
     PricesController,
     UsageController,
     LimitsController,
+    ExportController,
     LeasesController,
     WorkController,
     HealthController,

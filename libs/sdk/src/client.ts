@@ -1,4 +1,5 @@
 import { ApiKeys, Auth, Users } from './access.js';
+import { Audit } from './audit.js';
 import { Agents, Prices, Profiles, Repositories } from './catalog.js';
 import { Projects } from './projects.js';
 import { Receipts } from './receipts.js';
@@ -20,6 +21,7 @@ export class Turnlog {
   readonly prices: Prices;
   readonly usage: Usage;
   readonly limits: WorkspaceLimits;
+  readonly audit: Audit;
 
   constructor(options: ClientOptions) {
     const transport = new Transport(options);
@@ -35,5 +37,6 @@ export class Turnlog {
     this.prices = new Prices(transport);
     this.usage = new Usage(transport);
     this.limits = new WorkspaceLimits(transport);
+    this.audit = new Audit(transport);
   }
 }

@@ -1,3 +1,4 @@
+export type * from './audit.js';
 export { Turnlog } from './client.js';
 export type * from './codes.js';
 export { BlockedError, TurnlogError } from './error.js';
