@@ -55,7 +55,8 @@ async function generateDdl() {
 function fingerprint() {
   const sources = filesUnder('libs/domain/src/session', 'libs/projections/src/projecting').filter(isSource);
   const digest = createHash('sha256');
-  for (const path of [MODELS, 'libs/domain/src/money.ts', 'libs/log/src/line.ts', ...sources]) {
+  const others = ['libs/domain/src/money.ts', 'libs/domain/src/upcasters.ts', 'libs/log/src/line.ts'];
+  for (const path of [MODELS, ...others, ...sources]) {
     digest.update(readFileSync(path, 'utf8').replaceAll('\r\n', '\n'));
   }
   return digest.digest('hex').slice(0, 12);

@@ -9,12 +9,11 @@ export interface Actor {
 
 export const ENGINE_ACTOR: Actor = { kind: 'system', id: 'turnlog' };
 
-/** The payload schema version that this build writes and reads. */
-export const EVENT_VERSION = 1;
-
 /** An event that `decide` wants recorded. It gets its seq, time and hash on the way into the log. */
 export interface Draft {
   readonly type: string;
+  /** The payload's version. 1 unless set, as for all content. */
+  readonly v?: number;
   /** JSON text, so that a client's payload is never parsed into something that loses digits. */
   readonly payloadJson: string;
   readonly turnId?: string;

@@ -21,6 +21,7 @@ export { isCostComplete, type Price, type UsageReport } from './session/usage.js
 export * from './session/views.js';
 export * from './session/visibility.js';
 export { type Order, ORDER_ACTIONS, orderFor } from './session/work.js';
+export * from './upcasters.js';
 export * from './workspace/access.js';
 export { catalogOf } from './workspace/catalog.js';
 export * from './workspace/credentials.js';

@@ -1,4 +1,4 @@
-import { type Caller, type Draft, EVENT_VERSION, SYSTEM } from '@turnlog/domain';
+import { type Caller, type Draft, SYSTEM } from '@turnlog/domain';
 import { eventId, eventIdPrefix, type IdempotencyStamp, StoredEvent } from '@turnlog/log';
 
 /** The last event of a stream, as far as the next one depends on it. */
@@ -29,7 +29,7 @@ export function seal(
   const lastSeq = end.seq + drafts.length;
 
   let { seq, hash } = end;
-  return drafts.map(({ type, payloadJson, actor, byEngine, turnId = null, batch }) => {
+  return drafts.map(({ type, v = 1, payloadJson, actor, byEngine, turnId = null, batch }) => {
     seq++;
     const author = byEngine ? SYSTEM : caller;
     const stamp = idempotency && seq === lastSeq ? { ...idempotency, firstSeq: end.seq + 1 } : undefined;
@@ -39,7 +39,7 @@ export function seal(
       sessionId,
       seq,
       type,
-      v: EVENT_VERSION,
+      v,
       actor: actor ?? author.actor,
       by: author.by,
       turnId,

@@ -3,6 +3,7 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import {
   type Caller,
   type Content,
+  currentPayload,
   type EnginePayloads,
   type LeaseClaim,
   type NewRequest,
@@ -161,7 +162,7 @@ export class WorkerGateway {
       model: setup.profile.model,
       repository: setup.repository,
       lease_seconds: this.heartbeats.leaseSeconds,
-      checkpoint: (committed?.payload as EnginePayloads['checkpoint.committed'] | undefined) ?? null,
+      checkpoint: committed ? (currentPayload(committed) as EnginePayloads['checkpoint.committed']) : null,
     };
   }
 }

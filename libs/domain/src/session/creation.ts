@@ -1,4 +1,5 @@
 import type { Decision, RecordedEvent } from '../event.js';
+import { currentPayload } from '../upcasters.js';
 import {
   type EnginePayloads,
   record,
@@ -59,7 +60,7 @@ export function create(command: Create): Decision {
 }
 
 export function initialState(event: RecordedEvent): Session {
-  const payload = event.payload as EnginePayloads['session.created'];
+  const payload = currentPayload(event) as EnginePayloads['session.created'];
   return {
     id: event.sessionId,
     projectId: payload.project_id,

@@ -1,4 +1,4 @@
-import { type Decision, type Draft, EVENT_VERSION, type RecordedEvent } from '../event.js';
+import { type Decision, type Draft, type RecordedEvent } from '../event.js';
 import { Refusal } from '../refusal.js';
 import { refuseClosed } from './admission.js';
 import { enforceBudget, type SetBudget, setBudget } from './budget.js';
@@ -112,11 +112,11 @@ function decideCommand(session: Session, command: Exclude<SessionCommand, Create
 
 /** Enough of the events to see what state they leave. No rule that looks at it reads a time, a caller or a size. */
 function asRecorded({ id, lastSeq, updatedAt }: Session, drafts: readonly Draft[]): RecordedEvent[] {
-  return drafts.map(({ type, turnId = null, payloadJson }, index) => ({
+  return drafts.map(({ type, v = 1, turnId = null, payloadJson }, index) => ({
     sessionId: id,
     seq: lastSeq + 1 + index,
     type,
-    v: EVENT_VERSION,
+    v,
     by: '',
     turnId,
     createdAt: updatedAt,

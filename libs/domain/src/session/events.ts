@@ -1,5 +1,6 @@
 import type { Draft } from '../event.js';
 import type { Usd } from '../money.js';
+import { engineDraft } from '../upcasters.js';
 
 export const SESSION_KINDS = ['criativa', 'consultiva'] as const;
 export type SessionKind = (typeof SESSION_KINDS)[number];
@@ -188,7 +189,7 @@ export function record<Type extends EngineEventType>(
   payload: EnginePayloads[Type],
   turnId?: string,
 ): Draft {
-  return { type, payloadJson: JSON.stringify(payload), turnId };
+  return engineDraft(type, payload, turnId);
 }
 
 export function recordByEngine<Type extends EngineEventType>(

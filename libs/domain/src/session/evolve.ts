@@ -1,4 +1,5 @@
-import { EVENT_VERSION, type RecordedEvent, unknownEvent } from '../event.js';
+import { type RecordedEvent, unknownEvent } from '../event.js';
+import { currentPayload } from '../upcasters.js';
 import { budgetEvolvers } from './budget.js';
 import { applyContent } from './content.js';
 import { controlEvolvers } from './controls.js';
@@ -35,6 +36,8 @@ const evolvers: Evolvers<LaterEventType> = {
   ...budgetEvolvers,
 };
 
+export const SESSION_EVENT_TYPES: readonly string[] = ['session.created', ...Object.keys(evolvers)];
+
 /** The session after one more event. */
 export function evolve(session: Session | null, event: RecordedEvent): Session {
   return evolveAll(session, [event]);
@@ -61,11 +64,10 @@ export function evolveAll<Event extends RecordedEvent>(
 }
 
 function applyEngineEvent(session: WorkingCopy | null, event: RecordedEvent): WorkingCopy {
-  if (event.v !== EVENT_VERSION) throw unknownEvent(event);
   if (!session && event.type === 'session.created') return initialState(event);
 
   const evolver = evolvers[event.type as LaterEventType];
   if (!session || !evolver) throw unknownEvent(event);
   if (!event.type.startsWith('lease.')) session.activeAt = event.createdAt;
-  return Object.assign(session, evolver(session, event.payload as never, event));
+  return Object.assign(session, evolver(session, currentPayload(event) as never, event));
 }

@@ -1,4 +1,5 @@
 import type { Draft, RecordedEvent } from '../event.js';
+import { currentPayload } from '../upcasters.js';
 import { type EnginePayloads, record, recordByEngine } from './events.js';
 import { type Evolvers, findTurn, type PendingReceipt, type Session, type Turn } from './state.js';
 
@@ -104,7 +105,7 @@ export function receiptChangedBy(session: Session, event: RecordedEvent): Receip
     case 'turn.ended':
       return messageReceipt(findTurn(session, event.turnId)!);
     case 'receipt.issued': {
-      const { operation, result } = event.payload as EnginePayloads['receipt.issued'];
+      const { operation, result } = currentPayload(event) as EnginePayloads['receipt.issued'];
       return { seq: event.seq, operation, status: result ? 'succeeded' : 'accepted', result, error: null };
     }
     case 'receipt.settled': {
@@ -113,7 +114,7 @@ export function receiptChangedBy(session: Session, event: RecordedEvent): Receip
         operation,
         result,
         error,
-      } = event.payload as EnginePayloads['receipt.settled'];
+      } = currentPayload(event) as EnginePayloads['receipt.settled'];
       return { seq, operation, status: error ? 'failed' : 'succeeded', result, error };
     }
     default:

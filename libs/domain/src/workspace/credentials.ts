@@ -1,4 +1,5 @@
-import { type Draft, EVENT_VERSION, type RecordedEvent, unknownEvent } from '../event.js';
+import { type Draft, type RecordedEvent, unknownEvent } from '../event.js';
+import { currentPayload, engineDraft } from '../upcasters.js';
 
 export interface Login {
   readonly id: string;
@@ -31,7 +32,7 @@ export function credentialEvent<Type extends keyof CredentialPayloads>(
   type: Type,
   payload: CredentialPayloads[Type],
 ): Draft {
-  return { type, payloadJson: JSON.stringify(payload) };
+  return engineDraft(type, payload);
 }
 
 function endLogins({ loginsByHash }: Credentials, isOver: (login: Login) => boolean): void {
@@ -60,8 +61,10 @@ const appliers: {
   'credential.login_ended': (credentials, { id }) => endLogins(credentials, (login) => login.id === id),
 };
 
+export const CREDENTIAL_EVENT_TYPES: readonly string[] = Object.keys(appliers);
+
 export function applyToCredentials(credentials: Credentials, event: RecordedEvent): void {
   const apply = appliers[event.type as keyof CredentialPayloads];
-  if (!apply || event.v !== EVENT_VERSION) throw unknownEvent(event);
-  apply(credentials, event.payload as never, event.createdAt);
+  if (!apply) throw unknownEvent(event);
+  apply(credentials, currentPayload(event) as never, event.createdAt);
 }

@@ -1,4 +1,5 @@
-import { type Decision, EVENT_VERSION, type RecordedEvent, unknownEvent } from '../event.js';
+import { type Decision, type RecordedEvent, unknownEvent } from '../event.js';
+import { currentPayload } from '../upcasters.js';
 import type { Caller } from './access.js';
 import { agentAppliers, createAgent, releaseAgent, setAgentAdmin } from './agents.js';
 import { catalogAppliers, markProfile, setProfile, setRepository } from './catalog.js';
@@ -40,8 +41,10 @@ const appliers: Appliers<keyof WorkspacePayloads> = {
   ...spendingAppliers,
 };
 
+export const WORKSPACE_EVENT_TYPES: readonly string[] = Object.keys(appliers);
+
 export function applyToWorkspace(workspace: Workspace, event: RecordedEvent): void {
   const apply = appliers[event.type as keyof WorkspacePayloads];
-  if (!apply || event.v !== EVENT_VERSION) throw unknownEvent(event);
-  apply(workspace, event.payload as never, event);
+  if (!apply) throw unknownEvent(event);
+  apply(workspace, currentPayload(event) as never, event);
 }

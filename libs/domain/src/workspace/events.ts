@@ -1,6 +1,7 @@
 import type { Draft } from '../event.js';
 import type { Usd } from '../money.js';
 import type { Price } from '../session/usage.js';
+import { engineDraft } from '../upcasters.js';
 
 export const SCOPES = [
   'sessions:read',
@@ -84,5 +85,5 @@ export function workspaceEvent<Type extends keyof WorkspacePayloads>(
   type: Type,
   payload: WorkspacePayloads[Type],
 ): Draft {
-  return { type, payloadJson: JSON.stringify(payload) };
+  return engineDraft(type, payload);
 }

@@ -1,5 +1,5 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import type { SessionRef } from '@turnlog/domain';
+import { currentPayloadJson, type SessionRef } from '@turnlog/domain';
 import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { SessionCache } from './session-cache.js';
 
@@ -20,7 +20,9 @@ export class ListPendingRequestsHandler implements IQueryHandler<ListPendingRequ
   async execute({ ref }: ListPendingRequestsQuery): Promise<string[]> {
     const { id, openRequests } = await this.cache.currentSession(ref);
     return Promise.all(
-      openRequests.map(async ({ seq }) => (await readEvent(this.log, sessionStream(id), seq))!.payloadJson),
+      openRequests.map(async ({ seq }) =>
+        currentPayloadJson((await readEvent(this.log, sessionStream(id), seq))!),
+      ),
     );
   }
 }

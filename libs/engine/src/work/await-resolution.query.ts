@@ -1,5 +1,5 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { type LeaseClaim, notFound, type Resolution, type Session } from '@turnlog/domain';
+import { currentPayload, type LeaseClaim, notFound, type Resolution, type Session } from '@turnlog/domain';
 import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { LiveTails } from '../tails/live-tails.js';
 import { type Poll, waitUnderLease } from './wait-under-lease.js';
@@ -33,6 +33,6 @@ export class AwaitResolutionHandler implements IQueryHandler<AwaitResolutionQuer
 
     const resolved = session.resolvedRequests.find(({ id }) => id === requestId);
     if (!resolved) throw notFound('Request', requestId);
-    return (await readEvent(this.log, sessionStream(sessionId), resolved.seq))!.payload as Resolution;
+    return currentPayload((await readEvent(this.log, sessionStream(sessionId), resolved.seq))!) as Resolution;
   }
 }

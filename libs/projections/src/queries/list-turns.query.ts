@@ -1,5 +1,12 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { type EnginePayloads, type SessionRef, type Turn, turnView, type TurnView } from '@turnlog/domain';
+import {
+  currentPayload,
+  type EnginePayloads,
+  type SessionRef,
+  type Turn,
+  turnView,
+  type TurnView,
+} from '@turnlog/domain';
 import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { ReadModels } from '../read-models.js';
 import type { Page } from './list-sessions.query.js';
@@ -49,5 +56,5 @@ export class ListTurnsHandler implements IQueryHandler<ListTurnsQuery> {
 
 export async function readMessage(log: EventLog, sessionId: string, { messageSeq }: Turn): Promise<string> {
   const queued = await readEvent(log, sessionStream(sessionId), messageSeq);
-  return (queued!.payload as EnginePayloads['turn.queued']).message;
+  return (currentPayload(queued!) as EnginePayloads['turn.queued']).message;
 }
