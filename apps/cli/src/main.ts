@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { checkCommand } from './audit/check.js';
 import { auditCommands } from './audit/commands.js';
 import { controlCommands } from './controls.js';
 import { keysCommand } from './keys.js';
@@ -10,6 +11,7 @@ import { tell } from './output.js';
 import { ownerCommand } from './owner.js';
 import { pricesCommand } from './prices.js';
 import { profilesCommand } from './profiles.js';
+import { projectionsCommand, reprojectCommand } from './projections.js';
 import { replayCommand } from './replay.js';
 import { requestCommands } from './requests.js';
 import { sendCommand } from './send.js';
@@ -31,7 +33,7 @@ const { version, description } = createRequire(import.meta.url)('turnlog/package
 const auditCommand = new Command('audit').description(
   'export the log, and check it with or without a server',
 );
-for (const command of auditCommands) auditCommand.addCommand(command);
+for (const command of [...auditCommands, checkCommand]) auditCommand.addCommand(command);
 
 const program = new Command('turnlog').description(description).version(version).exitOverride();
 for (const command of [
@@ -52,6 +54,8 @@ for (const command of [
   usersCommand,
   ownerCommand,
   auditCommand,
+  projectionsCommand,
+  reprojectCommand,
   ...transferCommands,
 ]) {
   program.addCommand(command.copyInheritedSettings(program));

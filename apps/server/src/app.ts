@@ -3,10 +3,12 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Authenticator, EngineModule, type Stores } from '@turnlog/engine';
+import { PROJECTION_HANDLERS } from '@turnlog/projections';
 import type { FastifyReply } from 'fastify';
 import { AuthController } from './access/auth.controller.js';
 import { KeysController } from './access/keys.controller.js';
 import { UsersController } from './access/users.controller.js';
+import { CheckController } from './audit/check.controller.js';
 import { ExportController } from './audit/export.controller.js';
 import { AgentsController } from './catalog/agents.controller.js';
 import { PricesController } from './catalog/prices.controller.js';
@@ -23,6 +25,7 @@ import { ErrorFilter, sendError } from './http/errors.js';
 import { MAX_BODY_BYTES } from './http/json-body.js';
 import { serveOpenApi } from './http/openapi.js';
 import { OpenWaits } from './http/open-waits.js';
+import { ProjectionsController } from './projections/projections.controller.js';
 import { MembersController } from './projects/members.controller.js';
 import { ProjectSessionsController } from './projects/project-sessions.controller.js';
 import { ProjectsController } from './projects/projects.controller.js';
@@ -57,11 +60,13 @@ import { WorkerGateway } from './workers/worker-gateway.js';
     UsageController,
     LimitsController,
     ExportController,
+    CheckController,
+    ProjectionsController,
     LeasesController,
     WorkController,
     HealthController,
   ],
-  providers: [OpenWaits, WorkerGateway],
+  providers: [OpenWaits, WorkerGateway, ...PROJECTION_HANDLERS],
 })
 class AppModule {
   static on(stores: Stores): DynamicModule {

@@ -1,9 +1,14 @@
+export * from './checking/check-read-models.query.js';
+export type { PrismaClient as ReadModelClient } from './generated/sqlite/client.js';
 export type { GenerationStore } from './generations/generation.js';
 export * from './generations/stores.js';
+export * from './handlers.js';
 export * from './projecting/session-fold.js';
 export type { ProjectorHealth } from './projector.js';
 export * from './queries/get-receipt.query.js';
+export * from './queries/list-generations.query.js';
 export * from './queries/list-sessions.query.js';
 export * from './queries/list-turns.query.js';
-export * from './read-models.js';
 export * from './queries/sum-usage.query.js';
+export * from './read-models.js';
+export * from './reproject.command.js';

@@ -3,7 +3,7 @@ import { Logger } from '@nestjs/common';
 import { Refusal } from '@turnlog/domain';
 import { type EventLog, type Position, START } from '@turnlog/log';
 import type { Generation } from './generations/generation.js';
-import { projectBatch } from './projecting/batch.js';
+import { type Progress, projectBatch } from './projecting/batch.js';
 
 /** While nobody waits for them, writes gather this long, so that many share one transaction. */
 const GATHER_MS = 400;
@@ -21,9 +21,14 @@ export interface ProjectorHealth {
  * Every node runs one, and they take turns by the batch, so there is no leader to elect or to lose.
  */
 export class Projector {
+  progress: Progress = { position: START, eventCount: 0, isEnd: false };
+  lastError: { message: string; at: string } | undefined;
+  hasReachedEnd = false;
   private readonly logger = new Logger('Projector');
   private readonly signals = new EventEmitter().setMaxListeners(0);
-  private position: Position = START;
+  /** Resolves when it first holds all of the log. */
+  readonly reachedEnd: Promise<unknown> = once(this.signals, 'end');
+  private began = { ...this.progress, at: performance.now() };
   private endAtStart: Position = START;
   /** The last write that this node knows of. */
   private wanted: Position = START;
@@ -42,7 +47,13 @@ export class Projector {
     const checkpoint = await this.generation.db.checkpoint.findUniqueOrThrow({
       where: { logId: this.log.id },
     });
-    this.position = checkpoint.position;
+    this.progress = {
+      position: checkpoint.position,
+      eventCount: Number(checkpoint.eventCount),
+      isEnd: false,
+    };
+    if (checkpoint.stalledBy) this.advance({ ...this.progress, stalledBy: checkpoint.stalledBy });
+    this.began = { ...this.progress, at: performance.now() };
     this.endAtStart = await this.log.end();
     this.notice(this.endAtStart);
     this.running = this.run();
@@ -57,8 +68,19 @@ export class Projector {
 
   get health(): ProjectorHealth {
     const { failures } = this;
-    if (this.failuresInARow > 0) return { status: 'failing', failures };
-    return { status: this.position < this.endAtStart ? 'catching_up' : 'current', failures };
+    if (this.failuresInARow > 0 || this.progress.stalledBy) return { status: 'failing', failures };
+    return { status: this.progress.position < this.endAtStart ? 'catching_up' : 'current', failures };
+  }
+
+  /** How fast it is building, if it still is. */
+  paceTo(end: Position): { eventsPerSecond: number; secondsLeft: number } | undefined {
+    const { position, eventCount } = this.progress;
+    if (this.hasReachedEnd || position <= this.began.position) return undefined;
+    const seconds = (performance.now() - this.began.at) / 1000;
+    return {
+      eventsPerSecond: (eventCount - this.began.eventCount) / seconds,
+      secondsLeft: Math.max(0, (seconds * Number(end - position)) / Number(position - this.began.position)),
+    };
   }
 
   notice(position: Position): void {
@@ -70,13 +92,13 @@ export class Projector {
   /** Resolves once the rows hold every write that any node has acknowledged. Refuses rather than serve stale rows. */
   async caughtUp(): Promise<void> {
     const wanted = await this.log.end();
-    if (this.position >= wanted) return;
+    if (this.progress.position >= wanted) return;
     this.notice(wanted);
     const signal = AbortSignal.timeout(READ_PATIENCE_MS);
     this.waitingReads++;
     try {
       if (this.failuresInARow === 0) this.signals.emit('hurry');
-      while (this.position < wanted) await once(this.signals, 'progress', { signal });
+      while (this.progress.position < wanted) await once(this.signals, 'progress', { signal });
     } catch {
       throw new Refusal(
         'READ_MODELS_BEHIND',
@@ -90,25 +112,38 @@ export class Projector {
   private async run(): Promise<void> {
     while (!this.isStopped) {
       try {
-        const { position, isEnd } = await this.generation.project((write) =>
+        const progress = await this.generation.project((write) =>
           projectBatch(this.log, this.generation, write),
         );
-        this.position = position;
+        this.advance(progress);
         this.failuresInARow = 0;
         this.signals.emit('progress');
-        if (isEnd) await this.waitForWork();
+        if (!progress.isEnd) continue;
+        this.hasReachedEnd = true;
+        this.signals.emit('end');
+        await this.waitForWork();
       } catch (error) {
         this.failures++;
-        this.logger.error(
-          `Projecting after position ${this.position} failed, and will be tried again: ${String((error as Error).cause ?? error).trim()}`,
+        this.noteError(
+          `Projecting after position ${this.progress.position} failed, and will be tried again: ${String((error as Error).cause ?? error).trim()}`,
         );
         await this.pause(Math.min(MAX_RETRY_MS, 50 * 2 ** this.failuresInARow++));
       }
     }
   }
 
+  private advance(progress: Progress): void {
+    if (progress.stalledBy && !this.progress.stalledBy) this.noteError(progress.stalledBy);
+    this.progress = progress;
+  }
+
+  private noteError(message: string): void {
+    this.lastError = { message, at: new Date().toISOString() };
+    this.logger.error(message);
+  }
+
   private async waitForWork(): Promise<void> {
-    if (this.position >= this.wanted && !this.isStopped) await once(this.signals, 'written');
+    if (this.progress.position >= this.wanted && !this.isStopped) await once(this.signals, 'written');
     if (this.waitingReads === 0) await this.pause(GATHER_MS);
   }
 

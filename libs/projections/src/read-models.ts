@@ -1,75 +1,102 @@
-import { requireSession, type Session, type SessionRef } from '@turnlog/domain';
-import { type EventLog, readChunks, sessionStream } from '@turnlog/log';
-import type { PrismaClient } from './generated/sqlite/client.js';
-import type { Generation, GenerationStore } from './generations/generation.js';
-import { openGeneration } from './generations/open-generation.js';
+import { Refusal, requireSession, type Session, type SessionRef, unrestricted } from '@turnlog/domain';
+import { type EventLog, type Position, readChunks, sessionStream } from '@turnlog/log';
+import type { Checkpoint, PrismaClient } from './generated/sqlite/client.js';
+import type { GenerationStore } from './generations/generation.js';
+import { Shelf } from './generations/shelf.js';
 import { type KeyedRequest, SessionFold } from './projecting/session-fold.js';
-import { Projector } from './projector.js';
+import type { ProjectorHealth } from './projector.js';
+import { Succession } from './succession.js';
 
-/** The live generation, and the two ways to read it without being stale. */
+type Read<Result> = (db: PrismaClient) => Promise<Result>;
+
+/** The ways to read the live generation without being stale. Each read stays with one generation throughout. */
 export class ReadModels {
-  readonly projector: Projector;
-
   private constructor(
     private readonly log: EventLog,
-    private readonly generation: Generation,
-  ) {
-    this.projector = new Projector(log, generation);
-  }
+    readonly succession: Succession,
+  ) {}
 
   static async open(log: EventLog, store: GenerationStore): Promise<ReadModels> {
-    const readModels = new ReadModels(log, await openGeneration(store, log));
-    await readModels.projector.start();
-    return readModels;
+    return new ReadModels(log, await Succession.open(log, new Shelf(store, log)));
   }
 
-  async close(): Promise<void> {
-    await this.projector.stop();
-    await this.generation.close();
+  close(): Promise<void> {
+    return this.succession.close();
+  }
+
+  get liveName(): string {
+    return this.succession.live.generation.name;
+  }
+
+  get health(): ProjectorHealth {
+    return this.succession.live.projector.health;
+  }
+
+  notice(position: Position): void {
+    this.succession.notice(position);
   }
 
   async ping(): Promise<void> {
-    await this.generation.db.checkpoint.count();
+    await this.asProjected((db) => db.checkpoint.count());
   }
 
-  /** For a read across sessions: waits for the projector. */
-  async current(): Promise<PrismaClient> {
-    await this.projector.caughtUp();
-    return this.generation.db;
+  /** For a list or a sum: waits for the projector. */
+  complete<Result>(read: Read<Result>): Promise<Result> {
+    return this.succession.live.read(async ({ projector, generation }) => {
+      await projector.caughtUp();
+      // The answer would be wrong without the events that this build cannot fold. The caller may not see their session.
+      if (projector.progress.stalledBy)
+        throw new Refusal(
+          'UNKNOWN_EVENT',
+          'The log has events that this build does not know. Upgrade this server.',
+        );
+      return read(generation.db);
+    });
+  }
+
+  /** The same for finding work, which goes on without the sessions that this build cannot fold. */
+  current<Result>(read: Read<Result>): Promise<Result> {
+    return this.succession.live.read(async ({ projector, generation }) => {
+      await projector.caughtUp();
+      return read(generation.db);
+    });
   }
 
   /** For a read of one session: its row and whatever the log holds beyond it, however far behind the projector is. */
   async fold(sessionId: string): Promise<SessionFold> {
-    return this.foldTail(sessionId, await this.foldOfRow(sessionId));
+    return this.foldTail(sessionId, await this.asProjected((db) => foldOfRow(db, sessionId)));
   }
 
   /** The same, with other rows of the session. They are read between the two, so what the fold holds is newer. */
   async foldWith<Rows>(
     ref: SessionRef,
-    readRows: (db: PrismaClient) => Promise<Rows>,
+    readRows: Read<Rows>,
   ): Promise<{ session: Session; fold: SessionFold; rows: Rows }> {
-    const fold = await this.foldOfRow(ref.sessionId);
-    const rows = await readRows(this.generation.db);
+    const { fold, rows } = await this.asProjected(async (db) => ({
+      fold: await foldOfRow(db, ref.sessionId),
+      rows: await readRows(db),
+    }));
     await this.foldTail(ref.sessionId, fold);
     return { session: requireSession(fold.session, ref), fold, rows };
   }
 
-  /** The bytes of all messages, as far as they are projected. */
-  async inputBytes(): Promise<number> {
-    return Number(
-      (await this.generation.db.checkpoint.findUniqueOrThrow({ where: { logId: this.log.id } })).inputBytes,
-    );
+  /** The sums over all sessions, as far as they are projected. */
+  totals(): Promise<Checkpoint> {
+    return this.asProjected((db) => db.checkpoint.findUniqueOrThrow({ where: { logId: this.log.id } }));
   }
 
-  /** Covers the keys up to the `projectedSeq` of any earlier fold. */
-  findKeyedRequest(sessionId: string, key: string): Promise<KeyedRequest | null> {
-    return this.generation.db.idempotencyKey.findUnique({ where: { sessionId_key: { sessionId, key } } });
+  /** Covers the keys up to the `projectedSeq` of an earlier fold, made while `foldedOn` was the live generation. */
+  async findKeyedRequest(sessionId: string, key: string, foldedOn?: string): Promise<KeyedRequest | null> {
+    const find: Read<KeyedRequest | null> = (db) =>
+      db.idempotencyKey.findUnique({ where: { sessionId_key: { sessionId, key } } });
+    if (foldedOn === this.liveName) return this.asProjected(find);
+    // The generation that has taken over may not be as far.
+    const { fold, rows } = await this.foldWith(unrestricted(sessionId), find);
+    return fold.keys.get(key) ?? rows;
   }
 
-  private async foldOfRow(id: string): Promise<SessionFold> {
-    return new SessionFold(
-      await this.generation.db.session.findUnique({ where: { id }, select: { state: true, hash: true } }),
-    );
+  private asProjected<Result>(read: Read<Result>): Promise<Result> {
+    return this.succession.live.read(({ generation }) => read(generation.db));
   }
 
   private async foldTail(sessionId: string, fold: SessionFold): Promise<SessionFold> {
@@ -78,4 +105,8 @@ export class ReadModels {
     }
     return fold;
   }
+}
+
+async function foldOfRow(db: PrismaClient, id: string): Promise<SessionFold> {
+  return new SessionFold(await db.session.findUnique({ where: { id }, select: { state: true, hash: true } }));
 }

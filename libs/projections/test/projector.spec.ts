@@ -57,7 +57,7 @@ function writer(id) {
     });
     if (v === 1) session = events.reduce(evolve, session);
     const position = await log.append(chunkOf(sessionStream(id), events));
-    for (const { projector } of opened) projector.notice(position);
+    for (const readModels of opened) readModels.notice(position);
   };
   const send = (command) => append(decide(session, command, Date.now()));
   const lease = { epoch: 1, holder: 'me' };
@@ -90,7 +90,7 @@ function writer(id) {
 }
 
 async function rowsOf(readModels) {
-  const db = await readModels.current();
+  const db = await readModels.current(async (db) => db);
   return {
     sessions: await db.session.findMany({ orderBy: { id: 'asc' } }),
     turns: await db.turn.findMany({ orderBy: [{ sessionId: 'asc' }, { number: 'asc' }] }),
@@ -101,7 +101,7 @@ async function rowsOf(readModels) {
 
 /** Makes the read models refuse every batch, after it has written some of its rows. */
 async function breakProjector(readModels) {
-  const db = await readModels.current();
+  const db = await readModels.current(async (db) => db);
   await db.$executeRaw`CREATE TRIGGER broken BEFORE INSERT ON Usage BEGIN SELECT RAISE(ABORT, 'broken'); END`;
   return () => db.$executeRaw`DROP TRIGGER broken`;
 }
@@ -141,7 +141,7 @@ it('retries after throwing once at event 5 of 10, says so, and ends equal to a r
   const rows = await rowsOf(live);
 
   expect(rows.sessions).toMatchObject([{ nextSeq: 11 }]);
-  expect(live.projector.health).toEqual({ status: 'current', failures: 1 });
+  expect(live.health).toEqual({ status: 'current', failures: 1 });
   expect(logged).toHaveBeenCalledWith(expect.stringContaining('fault at event 5'));
   expect(rows).toEqual(await rowsOf(await open('rebuilt')));
 });
@@ -154,8 +154,8 @@ it('keeps reads of one session current, and refuses lists, while the projector f
   await session.runFirstTurn();
   await session.send({ type: 'sendMessage', message: 'second' });
 
-  await expect(live.current()).rejects.toMatchObject({ code: 'READ_MODELS_BEHIND' });
-  expect(live.projector.health.status).toBe('failing');
+  await expect(live.current(async (db) => db)).rejects.toMatchObject({ code: 'READ_MODELS_BEHIND' });
+  expect(live.health.status).toBe('failing');
   expect(await live.fold('A')).toMatchObject({ projectedSeq: 3, lastSeq: 10 });
   const { items } = await new ListTurnsHandler(live, log).execute(
     new ListTurnsQuery(unrestricted('A'), 0, 10),
@@ -176,14 +176,14 @@ it('never passes over an event that it does not know', async () => {
   await newer.append([{ type: 'session.renamed', payloadJson: '{}' }], 2);
   await other.create();
 
-  while (live.projector.health.status !== 'failing') await sleep(10);
+  while (live.health.status !== 'failing') await sleep(10);
   await expect(live.fold('A')).rejects.toMatchObject({ code: 'UNKNOWN_EVENT', status: 503 });
   expect((await live.fold('B')).lastSeq).toBe(3);
 });
 
 it('projects more sessions than one batch holds', async () => {
   await Promise.all(Array.from({ length: 3000 }, (_, index) => writer(`S${index}`).create()));
-  const db = await (await open()).current();
+  const db = await (await open()).current(async (db) => db);
   expect([await db.session.count(), await db.turn.count(), await db.usage.count()]).toEqual([
     3000, 3000, 3000,
   ]);
@@ -194,7 +194,7 @@ describe('a generation', () => {
 
   async function builtOn(id) {
     await writer(id).create();
-    await (await open()).current();
+    await (await open()).current(async (db) => db);
     await closeLast();
     return files();
   }

@@ -1,6 +1,7 @@
 import { ApiKeys, Auth, Users } from './access.js';
 import { Audit } from './audit.js';
 import { Agents, Prices, Profiles, Repositories } from './catalog.js';
+import { Projections } from './projections.js';
 import { Projects } from './projects.js';
 import { Receipts } from './receipts.js';
 import { Sessions } from './sessions.js';
@@ -22,6 +23,7 @@ export class Turnlog {
   readonly usage: Usage;
   readonly limits: WorkspaceLimits;
   readonly audit: Audit;
+  readonly projections: Projections;
 
   constructor(options: ClientOptions) {
     const transport = new Transport(options);
@@ -38,5 +40,6 @@ export class Turnlog {
     this.usage = new Usage(transport);
     this.limits = new WorkspaceLimits(transport);
     this.audit = new Audit(transport);
+    this.projections = new Projections(transport);
   }
 }

@@ -1,5 +1,6 @@
 /** Why the server refuses a request. The server does not compile unless this is exactly its own list. */
 export type RefusalCode =
+  | 'CHECK_RUNNING'
   | 'CURSOR_AHEAD'
   | 'DECISION_NOT_APPLICABLE'
   | 'EMAIL_TAKEN'
@@ -11,6 +12,7 @@ export type RefusalCode =
   | 'KIND_CANNOT_EXECUTE'
   | 'LAST_OWNER'
   | 'LEASE_LOST'
+  | 'NOT_REPROJECTING'
   | 'NOT_FOUND'
   | 'PAYLOAD_TOO_LARGE'
   | 'PROFILE_BLOCKED'

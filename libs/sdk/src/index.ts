@@ -3,6 +3,14 @@ export { Turnlog } from './client.js';
 export type * from './codes.js';
 export { BlockedError, TurnlogError } from './error.js';
 export type { AppendedBatch, AppendOptions, NewEvent, ReadOptions } from './events.js';
+export type {
+  CheckLine,
+  CheckOptions,
+  CheckResult,
+  Difference,
+  Generation,
+  ProjectionStatus,
+} from './projections.js';
 export type { CallOptions, ClientOptions, ListOptions, WriteOptions } from './transport.js';
 export type { Reply, RequestContext, RequestHandler } from './request-handling.js';
 export { waitForReceipt } from './wait-for-receipt.js';

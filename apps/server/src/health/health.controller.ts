@@ -50,7 +50,7 @@ export class HealthController {
   })
   async ready(@Res() reply: FastifyReply): Promise<void> {
     const [log, database] = await Promise.all([stateOf(this.log.end()), stateOf(this.readModels.ping())]);
-    const projections = this.readModels.projector.health;
+    const projections = this.readModels.health;
     const isReady = log === 'up' && database === 'up' && projections.status === 'current';
     if (!isReady) reply.status(503).header('retry-after', '1');
     void reply.send({ status: isReady ? 'ok' : 'unavailable', log, database, projections });

@@ -17,6 +17,8 @@ export interface Snapshot {
 /** Every idempotency key after a seq. Those up to it are in the read models. */
 interface RecentKeys {
   readonly afterSeq: number;
+  /** The generation whose row the load began with. */
+  readonly generation?: string;
   readonly requests: Map<string, KeyedRequest>;
   /** Past this many, loading the session again leaves the older ones to the read models. */
   readonly limit: number;
@@ -49,7 +51,12 @@ export class SessionCache {
 
   /** What is known without asking the log, which another node may have written to since. */
   peek(sessionId: string): Snapshot | undefined {
-    return this.snapshots.get(sessionId);
+    const snapshot = this.snapshots.get(sessionId);
+    const generation = snapshot?.keys.generation;
+    if (generation === undefined || generation === this.readModels.liveName) return snapshot;
+    // A rebuild may have mended the row that it came from.
+    this.forget(sessionId);
+    return undefined;
   }
 
   /** The last seq that this node has published, as far as it remembers. */
@@ -87,16 +94,17 @@ export class SessionCache {
   async findKeyedRequest({ session, keys }: Snapshot, key: string): Promise<KeyedRequest | null> {
     const recent = keys.requests.get(key);
     if (recent || keys.afterSeq === 0) return recent ?? null;
-    return this.readModels.findKeyedRequest(session!.id, key);
+    return this.readModels.findKeyedRequest(session!.id, key, keys.generation);
   }
 
   private async load(sessionId: string): Promise<Snapshot> {
+    const generation = this.readModels.liveName;
     const { session, hash, projectedSeq, keys } = await this.readModels.fold(sessionId);
     if (!session) return emptySnapshot();
     return this.keep({
       session,
       hash,
-      keys: { afterSeq: projectedSeq, requests: keys, limit: keys.size + MAX_NEW_KEYS },
+      keys: { afterSeq: projectedSeq, generation, requests: keys, limit: keys.size + MAX_NEW_KEYS },
     });
   }
 

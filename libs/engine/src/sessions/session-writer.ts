@@ -94,7 +94,7 @@ export class SessionWriter {
   private async append(snapshot: Snapshot, { session, events }: CommandGroup): Promise<boolean> {
     const chunk = chunkOf(sessionStream(session!.id), events);
     try {
-      this.readModels.projector.notice(await this.log.append(chunk));
+      this.readModels.notice(await this.log.append(chunk));
     } catch (error) {
       if (error instanceof SeqConflict) return false;
       throw error;

@@ -63,13 +63,16 @@ export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsComman
     // Waiting starts before the look, so a session that arrives during it is not missed.
     this.waiting.add(waiting);
     try {
-      const db = await this.readModels.current();
-      const rows = await db.session.findMany({
-        where: { claimableSince: { gte: 0 }, profileId: { in: [...profiles] } },
-        orderBy: { claimableSince: 'asc' },
-        take: max || MAX_COUNTED,
-        select: { id: true },
-      });
+      // While the first generation of a build is made, sessions that get a message are still offered.
+      if (this.readModels.health.status === 'catching_up' && patienceMs > 0) return await offered;
+      const rows = await this.readModels.current((db) =>
+        db.session.findMany({
+          where: { claimableSince: { gte: 0 }, profileId: { in: [...profiles] } },
+          orderBy: { claimableSince: 'asc' },
+          take: max || MAX_COUNTED,
+          select: { id: true },
+        }),
+      );
       return rows.length > 0 ? rows.map(({ id }) => id) : await offered;
     } finally {
       this.waiting.remove(waiting);

@@ -32,14 +32,15 @@ export class TimersSaga {
     );
 
   private async sweep(): Promise<ChangeSessionCommand[]> {
-    const db = await this.readModels.current();
-    const leased = await db.session.findMany({ where: { leaseEpoch: { gt: 0 } }, select: { state: true } });
-    const due = await db.session.findMany({
-      where: { deadline: { lte: Date.now() } },
-      orderBy: { deadline: 'asc' },
-      take: MAX_TICKS,
-      select: { id: true },
-    });
+    const { leased, due } = await this.readModels.current(async (db) => ({
+      leased: await db.session.findMany({ where: { leaseEpoch: { gt: 0 } }, select: { state: true } }),
+      due: await db.session.findMany({
+        where: { deadline: { lte: Date.now() } },
+        orderBy: { deadline: 'asc' },
+        take: MAX_TICKS,
+        select: { id: true },
+      }),
+    }));
 
     const mayLoseWorker = this.noteSweep();
     const held = leased

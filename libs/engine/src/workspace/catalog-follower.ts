@@ -1,7 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { catalogOf, hasStandingChanged, type Session, SYSTEM, unrestricted } from '@turnlog/domain';
-import { ReadModels } from '@turnlog/projections';
+import {
+  type Catalog,
+  catalogOf,
+  hasStandingChanged,
+  type Session,
+  SYSTEM,
+  unrestricted,
+} from '@turnlog/domain';
+import { type ReadModelClient, ReadModels } from '@turnlog/projections';
 import { SessionWriter } from '../sessions/session-writer.js';
 import { WorkspaceStore } from './workspace-store.js';
 
@@ -48,9 +55,10 @@ export class CatalogFollower implements OnApplicationBootstrap, OnModuleDestroy 
   private async tellAll(): Promise<void> {
     const workspace = await this.store.refresh();
     if (workspace.catalogSeq === 0) return;
-    const catalog = catalogOf(workspace);
-    const db = await this.readModels.current();
+    await this.readModels.current((db) => this.tellEachKind(db, catalogOf(workspace)));
+  }
 
+  private async tellEachKind(db: ReadModelClient, catalog: Catalog): Promise<void> {
     // One step along the index for each kind of session, however many sessions there are of it.
     for (let key = ''; !this.isStopped;) {
       const sample = await db.session.findFirst({

@@ -15,14 +15,13 @@ export class Storage {
   ) {}
 
   async usedBytes(): Promise<number> {
-    await this.readModels.current();
-    return this.readModels.inputBytes();
+    return Number((await this.readModels.current((db) => db.checkpoint.findFirstOrThrow())).inputBytes);
   }
 
   async room(): Promise<number | undefined> {
     const limit = this.store.workspace.state.limits.storage_limit_bytes;
     if (limit === null) return undefined;
-    const roughly = limit - (await this.readModels.inputBytes());
+    const roughly = limit - Number((await this.readModels.totals()).inputBytes);
     return roughly > NEARLY_FULL_BYTES ? roughly : limit - (await this.usedBytes());
   }
 }

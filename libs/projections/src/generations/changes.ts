@@ -17,21 +17,25 @@ export interface Changes {
   readonly tables: readonly TableChanges[];
 }
 
-/** An open transaction, and the little that its SQL does not share with the other database's. */
-export interface Dialect {
+/** The little that one database's SQL does not share with the other's. */
+export interface Spelling {
   table(name: string): string;
   /** Yields the rows of the JSON array of objects that stands at the statement's one `?`. */
   selectRows(table: string, columns: readonly string[]): string;
+}
+
+/** An open transaction. */
+export interface Dialect extends Spelling {
   /** Gives the number of rows changed. */
   execute(sql: string, json: string): Promise<number>;
 }
 
 const ROWS_PER_STATEMENT = 250;
 
-const quoted = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(', ');
+export const quoted = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(', ');
 
 /** The column's type turns digits back into an integer. */
-const toJson = (rows: readonly Row[]): string =>
+export const toJson = (rows: readonly Row[]): string =>
   JSON.stringify(rows, (_, value: unknown) => (typeof value === 'bigint' ? value.toString() : value));
 
 /** Many rows in one statement, which costs a thirtieth of Prisma's upsert for each. */

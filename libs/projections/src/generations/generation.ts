@@ -1,10 +1,15 @@
 import { unavailable } from '@turnlog/domain';
 import type { Position } from '@turnlog/log';
 import type { PrismaClient } from '../generated/sqlite/client.js';
-import type { Changes } from './changes.js';
+import type { Changes, Row, Spelling } from './changes.js';
 
 /** Stores all of the changes or none. */
 export type Write = (changes: Changes) => Promise<void>;
+
+/** The rows of a generation at one moment. Holding one delays no write. */
+export interface Snapshot extends Spelling {
+  select(sql: string, json?: string): Promise<Row[]>;
+}
 
 /** One complete set of read models, built from one log by one version of the rules. */
 export interface Generation {
@@ -12,6 +17,7 @@ export interface Generation {
   readonly db: PrismaClient;
   /** Runs one batch while no other node projects. A node that dies holding the turn gives it up. */
   project<Result extends { position: Position }>(batch: (write: Write) => Promise<Result>): Promise<Result>;
+  withSnapshot<Result>(read: (snapshot: Snapshot) => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
 }
 
@@ -23,6 +29,9 @@ export interface GenerationStore {
   /** Makes the empty tables. */
   create(name: string): Promise<void>;
   open(name: string): Promise<Generation>;
+  /** Reads the one column that the generations of all builds have. */
+  positionOf(name: string): Promise<Position>;
+  isInUse(name: string): Promise<boolean>;
   /** Drops a generation unless a node has it open, and says whether it did. */
   drop(name: string): Promise<boolean>;
 }

@@ -4,8 +4,8 @@ import pg from 'pg';
 import { PrismaClient as PostgresClient } from '../generated/postgresql/client.js';
 import { DDL } from '../generated/schema.js';
 import type { PrismaClient } from '../generated/sqlite/client.js';
-import { type Dialect, writeChanges } from './changes.js';
-import { type Generation, type GenerationStore, refusingOnFailure } from './generation.js';
+import { type Dialect, type Row, type Spelling, writeChanges } from './changes.js';
+import { type Generation, type GenerationStore, refusingOnFailure, type Snapshot } from './generation.js';
 
 const PREFIX = 'turnlog_';
 /** Only what this store named is ever listed, and so dropped. */
@@ -61,18 +61,53 @@ export class PostgresGenerations implements GenerationStore {
         reached = progress.position;
         return progress;
       },
+      withSnapshot: (read) => withSnapshot(pool, schema, read),
       close: () => client.$disconnect(),
     };
   }
 
-  async drop(name: string): Promise<boolean> {
-    const schema = PREFIX + name;
+  async positionOf(name: string): Promise<Position> {
+    const { rows } = await this.pool.query<{ position: string }>(
+      `SELECT position FROM ${PREFIX}${name}."Checkpoint"`,
+    );
+    return BigInt(rows[0]!.position);
+  }
+
+  async isInUse(name: string): Promise<boolean> {
     const { rows } = await this.pool.query<{ free: boolean }>(
       'SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0)) AS free',
-      [schema],
+      [PREFIX + name],
     );
-    if (rows[0]!.free) await this.pool.query(`DROP SCHEMA ${schema} CASCADE`);
-    return rows[0]!.free;
+    return !rows[0]!.free;
+  }
+
+  async drop(name: string): Promise<boolean> {
+    if (await this.isInUse(name)) return false;
+    await this.pool.query(`DROP SCHEMA IF EXISTS ${PREFIX}${name} CASCADE`);
+    return true;
+  }
+}
+
+async function withSnapshot<Result>(
+  pool: pg.Pool,
+  schema: string,
+  read: (snapshot: Snapshot) => Promise<Result>,
+): Promise<Result> {
+  const connection = await pool.connect();
+  try {
+    // It waits while the other side of a comparison is brought to the same position.
+    await connection.query(
+      `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '10min'`,
+    );
+    return await read({
+      ...spelling(schema),
+      select: async (sql, json) => (await connection.query<Row>(withLiteral(sql, json))).rows,
+    });
+  } finally {
+    await connection.query('ROLLBACK').then(
+      () => connection.release(),
+      () => connection.release(true),
+    );
   }
 }
 
@@ -90,17 +125,26 @@ async function requireCheckpoint(
       if (error.code !== UNDEFINED_TABLE) throw error;
     });
   if (!found?.rowCount)
-    throw new Error('The read models have gone back in time or are gone. Restart this node.');
+    throw new Error(
+      'The read models have gone back in time or are gone. Unless they are being rebuilt, restart this node.',
+    );
 }
 
-function dialect(schema: string, transaction: pg.PoolClient): Dialect {
+function spelling(schema: string): Spelling {
   return {
     table: (name) => `${schema}."${name}"`,
     selectRows: (table, columns) =>
       `SELECT "${columns.join('", "')}" FROM json_populate_recordset(NULL::${table}, ?)`,
-    // As one message, with no parameter: the server's idle timeout does not cover the wait for a parameter,
-    // so a node that lost its network there would keep the lock.
-    execute: async (sql, json) =>
-      (await transaction.query(sql.replace('?', () => pg.escapeLiteral(json)))).rowCount ?? 0,
+  };
+}
+
+// As one message, with no parameter: the server's idle timeout does not cover the wait for a parameter,
+// so a node that lost its network there would keep its locks.
+const withLiteral = (sql: string, json = ''): string => sql.replace('?', () => pg.escapeLiteral(json));
+
+function dialect(schema: string, transaction: pg.PoolClient): Dialect {
+  return {
+    ...spelling(schema),
+    execute: async (sql, json) => (await transaction.query(withLiteral(sql, json))).rowCount ?? 0,
   };
 }

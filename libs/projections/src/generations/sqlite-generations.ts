@@ -1,12 +1,13 @@
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { access, mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Client, type Config, createClient } from '@libsql/client/sqlite3';
 import { PrismaLibSql } from '@prisma/adapter-libsql';
+import type { Position } from '@turnlog/log';
 import { DDL } from '../generated/schema.js';
 import { type Prisma, PrismaClient } from '../generated/sqlite/client.js';
-import { type Dialect, writeChanges } from './changes.js';
-import { type Generation, type GenerationStore, refusingOnFailure } from './generation.js';
+import { type Dialect, type Row, type Spelling, writeChanges } from './changes.js';
+import { type Generation, type GenerationStore, refusingOnFailure, type Snapshot } from './generation.js';
 
 /** The adapter's own client opens a connection for each transaction and never closes it. This one keeps one. */
 class OneConnectionAdapter extends PrismaLibSql {
@@ -15,13 +16,18 @@ class OneConnectionAdapter extends PrismaLibSql {
   }
 }
 
-/** A generation is one SQLite file in a folder that can be deleted while no server runs. */
+/** A generation is one SQLite file in a folder that can be deleted. */
 export class SqliteGenerations implements GenerationStore {
+  private readonly opened = new Set<string>();
+  private lastWork: Promise<unknown> = Promise.resolve();
+
   constructor(private readonly folder: string) {}
 
   /** The data folder has one server. */
   exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
-    return work();
+    const done = this.lastWork.then(work);
+    this.lastWork = done.catch(() => {});
+    return done;
   }
 
   async list(): Promise<string[]> {
@@ -43,6 +49,7 @@ export class SqliteGenerations implements GenerationStore {
     const db = new PrismaClient({ adapter: new OneConnectionAdapter({ url: this.urlOf(name) }) });
     // A power cut may lose the last batches, checkpoint and all. They are then projected again.
     await db.$executeRaw`PRAGMA synchronous = NORMAL`;
+    this.opened.add(name);
     return {
       name,
       db: refusingOnFailure(db),
@@ -50,13 +57,46 @@ export class SqliteGenerations implements GenerationStore {
         batch((changes) =>
           db.$transaction((transaction) => writeChanges(dialect(transaction), changes), { timeout: 60_000 }),
         ),
-      close: () => db.$disconnect(),
+      withSnapshot: (read) => this.withSnapshot(name, read),
+      close: () => db.$disconnect().finally(() => this.opened.delete(name)),
     };
   }
 
+  positionOf(name: string): Promise<Position> {
+    return this.withSnapshot(
+      name,
+      async ({ select }) => (await select('SELECT position FROM Checkpoint'))[0]!.position as Position,
+    );
+  }
+
+  async isInUse(name: string): Promise<boolean> {
+    return this.opened.has(name);
+  }
+
   async drop(name: string): Promise<boolean> {
+    if (this.opened.has(name)) return false;
     for (const suffix of ['-wal', '-shm', '']) await rm(this.pathOf(name) + suffix, { force: true });
     return true;
+  }
+
+  private async withSnapshot<Result>(
+    name: string,
+    read: (snapshot: Snapshot) => Promise<Result>,
+  ): Promise<Result> {
+    // Opening would create it.
+    await access(this.pathOf(name));
+    const client = createClient({ url: this.urlOf(name), intMode: 'bigint' });
+    const transaction = await client.transaction('read');
+    try {
+      return await read({
+        ...SPELLING,
+        select: async (sql, json) =>
+          (await transaction.execute({ sql, args: json ? [json] : [] })).rows as unknown as Row[],
+      });
+    } finally {
+      transaction.close();
+      client.close();
+    }
   }
 
   private pathOf(name: string): string {
@@ -68,12 +108,13 @@ export class SqliteGenerations implements GenerationStore {
   }
 }
 
+const SPELLING: Spelling = {
+  table: (name) => `"${name}"`,
+  // Without a WHERE, SQLite would read the upsert's ON as part of a join.
+  selectRows: (_, columns) =>
+    `SELECT ${columns.map((column) => `value ->> '$.${column}'`).join(', ')} FROM json_each(?) WHERE true`,
+};
+
 function dialect(transaction: Prisma.TransactionClient): Dialect {
-  return {
-    table: (name) => `"${name}"`,
-    // Without a WHERE, SQLite would read the upsert's ON as part of a join.
-    selectRows: (_, columns) =>
-      `SELECT ${columns.map((column) => `value ->> '$.${column}'`).join(', ')} FROM json_each(?) WHERE true`,
-    execute: (sql, json) => transaction.$executeRawUnsafe(sql, json),
-  };
+  return { ...SPELLING, execute: (sql, json) => transaction.$executeRawUnsafe(sql, json) };
 }

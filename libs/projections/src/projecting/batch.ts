@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { Refusal } from '@turnlog/domain';
 import { type Chunk, CHUNK_BYTES, type EventLog, eventsOf, type Position, sessionIdOf } from '@turnlog/log';
 import type { Generation, Write } from '../generations/generation.js';
 import { SessionFold } from './session-fold.js';
@@ -10,44 +11,64 @@ const MAX_ROWS = 4000;
 
 export interface Progress {
   readonly position: Position;
+  readonly eventCount: number;
   readonly isEnd: boolean;
+  /** Why some session's rows have stopped following its events, if any have. */
+  readonly stalledBy?: string;
 }
 
 /** Folds what follows the checkpoint in memory, then writes the changed rows and the checkpoint together. */
-export async function projectBatch(log: EventLog, generation: Generation, write: Write): Promise<Progress> {
+export async function projectBatch(
+  log: EventLog,
+  generation: Generation,
+  write: Write,
+  through?: Position,
+): Promise<Progress> {
   const checkpoint = await generation.db.checkpoint.findUniqueOrThrow({ where: { logId: log.id } });
-  const from = checkpoint.position;
   const folds = new Map<string, SessionFold>();
-  let progress: Progress = { position: from, isEnd: false };
+  let { position, eventCount, inputBytes } = checkpoint;
+  let isEnd = false;
   let lastChunk: Chunk | undefined;
 
-  for (let pages = 0; !progress.isEnd && pages < MAX_PAGES && changedRows(folds) < MAX_ROWS; pages++) {
-    const { chunks, ...next } = await log.readAll(progress.position, CHUNK_BYTES);
-    await foldChunks(generation, folds, chunks);
-    lastChunk = chunks.at(-1) ?? lastChunk;
-    progress = next;
-    if (!progress.isEnd) await setImmediate();
+  for (let pages = 0; !isEnd && pages < MAX_PAGES && changedRows(folds) < MAX_ROWS; pages++) {
+    const page = await log.readAll(position, CHUNK_BYTES, through);
+    await loadFolds(generation, folds, page.chunks);
+    if (checkpoint.stalledBy) await markStalled(generation, folds);
+    for (const chunk of page.chunks) foldChunk(folds, chunk);
+    eventCount += BigInt(page.chunks.reduce((sum, { firstSeq, lastSeq }) => sum + lastSeq - firstSeq + 1, 0));
+    lastChunk = page.chunks.at(-1) ?? lastChunk;
+    ({ position, isEnd } = page);
+    if (!isEnd) await setImmediate();
   }
-  if (progress.position === from) return progress;
 
+  const folded = [...folds.values()].filter(({ session }) => session);
+  for (const fold of folded) inputBytes += BigInt(fold.session!.inputBytes - fold.projectedInputBytes);
+  const stalled = [...folds].filter(([, fold]) => fold.stalledBy);
+  const stalledBy = checkpoint.stalledBy ?? stalled[0]?.[1].stalledBy ?? null;
   const last = lastChunk && {
     stream: lastChunk.stream,
     seq: lastChunk.lastSeq,
     hash: eventsOf(lastChunk).at(-1)!.hash,
   };
-  let { inputBytes } = checkpoint;
-  for (const fold of folds.values())
-    inputBytes += BigInt(fold.session!.inputBytes - fold.projectedInputBytes);
-  await write({
-    from,
-    checkpoint: { ...checkpoint, position: progress.position, inputBytes, ...last },
-    tables: TABLES.map(({ name, key, rows }) => ({
-      name,
-      key,
-      rows: [...folds.values()].flatMap((fold) => rows(fold.session!, fold)),
-    })),
-  });
-  return progress;
+  if (position !== checkpoint.position) {
+    await write({
+      from: checkpoint.position,
+      checkpoint: { ...checkpoint, position, eventCount, inputBytes, stalledBy, ...last },
+      tables: [
+        ...TABLES.map(({ name, key, rows }) => ({
+          name,
+          key,
+          rows: folded.flatMap((fold) => rows(fold.session!, fold)),
+        })),
+        {
+          name: 'Stalled',
+          key: ['sessionId'],
+          rows: stalled.map(([sessionId, fold]) => ({ sessionId, reason: fold.stalledBy! })),
+        },
+      ],
+    });
+  }
+  return { position, eventCount: Number(eventCount), isEnd, stalledBy: stalledBy ?? undefined };
 }
 
 function changedRows(folds: Map<string, SessionFold>): number {
@@ -56,7 +77,7 @@ function changedRows(folds: Map<string, SessionFold>): number {
   return count;
 }
 
-async function foldChunks(
+async function loadFolds(
   { db }: Generation,
   folds: Map<string, SessionFold>,
   chunks: readonly Chunk[],
@@ -68,13 +89,30 @@ async function foldChunks(
     folds.set(id, new SessionFold());
     if (firstSeq > 1) withRows.push(id);
   }
-  if (withRows.length > 0) {
-    const rows = await db.session.findMany({
-      where: { id: { in: withRows } },
-      select: { id: true, state: true, hash: true },
-    });
-    for (const row of rows) folds.set(row.id, new SessionFold(row));
-  }
+  if (withRows.length === 0) return;
+  const rows = await db.session.findMany({
+    where: { id: { in: withRows } },
+    select: { id: true, state: true, hash: true },
+  });
+  for (const row of rows) folds.set(row.id, new SessionFold(row));
+}
 
-  for (const chunk of chunks) folds.get(sessionIdOf(chunk.stream) ?? '')?.apply(chunk);
+async function markStalled({ db }: Generation, folds: Map<string, SessionFold>): Promise<void> {
+  for (const { sessionId, reason } of await db.stalled.findMany({
+    where: { sessionId: { in: [...folds.keys()] } },
+  })) {
+    folds.get(sessionId)!.stalledBy = reason;
+  }
+}
+
+/** An event from a later build stops its own session's rows, before that event, and no other's. */
+function foldChunk(folds: Map<string, SessionFold>, chunk: Chunk): void {
+  const fold = folds.get(sessionIdOf(chunk.stream) ?? '');
+  if (!fold || fold.stalledBy) return;
+  try {
+    fold.apply(chunk);
+  } catch (error) {
+    if (!(error instanceof Refusal && error.code === 'UNKNOWN_EVENT')) throw error;
+    fold.stalledBy = error.message;
+  }
 }

@@ -29,6 +29,8 @@ export class SessionFold {
   readonly projectedSeq: number;
   readonly projectedInputBytes: number;
   hasEngineEvents = false;
+  /** Set by the projector, if the session has an event that this build cannot fold. */
+  stalledBy: string | undefined;
   readonly turns = new Map<number, Turn>();
   readonly receipts = new Map<number, Receipt>();
   readonly keys = new Map<string, KeyedRequest>();

@@ -38,8 +38,22 @@ const MAX_SUMMED_COST = toPicodollars('1000000000');
 
 const timeColumn = (time: number | null): bigint | null => (time === null ? null : BigInt(time));
 
+type WorkColumns = Pick<RowOf<'Session'>, 'claimableSince' | 'catalogKey' | 'deadline' | 'leaseEpoch'>;
+
+/** A session that this build cannot fold is left to the workers and timers of a build that can. */
+const NO_WORK: WorkColumns = { claimableSince: null, catalogKey: null, deadline: null, leaseEpoch: null };
+
+function workColumns(session: Session): WorkColumns {
+  return {
+    claimableSince: timeColumn(claimableSince(session)),
+    catalogKey: isClosed(session) ? null : catalogKeyOf(session),
+    deadline: timeColumn(nextDeadline(session)),
+    leaseEpoch: session.lease?.epoch ?? null,
+  };
+}
+
 export const TABLES: readonly Table[] = [
-  table('Session', ['id'], (session, { hash }) => {
+  table('Session', ['id'], (session, { hash, stalledBy }) => {
     const view = runView(session);
     return [
       {
@@ -54,10 +68,7 @@ export const TABLES: readonly Table[] = [
         revision: session.revision,
         nextSeq: view.next_seq,
         titleKey: titleKey(session.title ?? ''),
-        claimableSince: timeColumn(claimableSince(session)),
-        catalogKey: isClosed(session) ? null : catalogKeyOf(session),
-        deadline: timeColumn(nextDeadline(session)),
-        leaseEpoch: session.lease?.epoch ?? null,
+        ...(stalledBy ? NO_WORK : workColumns(session)),
         hash,
         state: JSON.stringify(session),
       },

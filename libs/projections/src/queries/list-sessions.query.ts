@@ -1,5 +1,6 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import type { Session, Sight } from '@turnlog/domain';
+import type { PrismaClient } from '../generated/sqlite/client.js';
 import { titleKey } from '../projecting/title-key.js';
 import { ReadModels } from '../read-models.js';
 import { waysToSee } from './sight.js';
@@ -34,9 +35,15 @@ export class ListSessionsQuery extends Query<Page<Session>> {
 export class ListSessionsHandler implements IQueryHandler<ListSessionsQuery> {
   constructor(private readonly readModels: ReadModels) {}
 
-  async execute({ sight, filter: { text, ...columns }, page }: ListSessionsQuery): Promise<Page<Session>> {
+  execute(query: ListSessionsQuery): Promise<Page<Session>> {
+    return this.readModels.complete((db) => this.list(db, query));
+  }
+
+  private async list(
+    db: PrismaClient,
+    { sight, filter: { text, ...columns }, page }: ListSessionsQuery,
+  ): Promise<Page<Session>> {
     const { order, limit, cursor } = page;
-    const db = await this.readModels.current();
     const where = {
       ...columns,
       titleKey: text ? { contains: titleKey(text) } : undefined,

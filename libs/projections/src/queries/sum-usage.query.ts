@@ -1,5 +1,6 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { fromPicodollars, type Sight, type UsageGrouping, type Usd } from '@turnlog/domain';
+import type { PrismaClient } from '../generated/sqlite/client.js';
 import { PICODOLLARS_PER_MICRODOLLAR } from '../projecting/tables.js';
 import { ReadModels } from '../read-models.js';
 import { waysToSee } from './sight.js';
@@ -69,13 +70,15 @@ function addUp(rows: readonly Sums[]): UsageSum {
 export class SumUsageHandler implements IQueryHandler<SumUsageQuery> {
   constructor(private readonly readModels: ReadModels) {}
 
+  execute(query: SumUsageQuery): Promise<UsageSummary> {
+    return this.readModels.complete((db) => this.sum(db, query));
+  }
+
   // The total is added up from the groups of one statement, so the two agree even while others write.
-  async execute({
-    sight,
-    filter: { since, until, ...columns },
-    grouping,
-  }: SumUsageQuery): Promise<UsageSummary> {
-    const db = await this.readModels.current();
+  private async sum(
+    db: PrismaClient,
+    { sight, filter: { since, until, ...columns }, grouping }: SumUsageQuery,
+  ): Promise<UsageSummary> {
     const where = {
       ...columns,
       createdAt: { gte: since, lt: until },

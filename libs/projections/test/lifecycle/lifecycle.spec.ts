@@ -68,13 +68,13 @@ function checkControlsSettle(walk: Walk) {
 /** Stores the events that are new, and has the projector go on from its rows. */
 async function checkReadModels({ id, events, session, turns, receipts }: Walk, storedCount: number) {
   if (storedCount === events.length) return;
-  readModels.projector.notice(await log.append(chunkOf(sessionStream(id), events.slice(storedCount))));
+  readModels.notice(await log.append(chunkOf(sessionStream(id), events.slice(storedCount))));
   let folded = null;
   for await (const chunk of readChunks(log, sessionStream(id), 0))
     folded = evolveAll(folded, eventsOf(chunk));
   assert.deepEqual(folded, session);
 
-  const db = await readModels.current();
+  const db = await readModels.current(async (db) => db);
   const statesIn = async (table, orderBy) =>
     (await table.findMany({ where: { sessionId: id }, orderBy })).map(({ state }) => JSON.parse(state));
   const row = await db.session.findUnique({ where: { id } });
