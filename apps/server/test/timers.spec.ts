@@ -1,11 +1,8 @@
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { expectRefusal, NO_WORKER, useServer } from './support/api.js';
 import { HELD_STILL, ManualWorker } from './support/manual-worker.js';
-import { until } from './support/server.js';
+import { clockShiftedBy, until } from './support/server.js';
 import { stores } from './support/stores.js';
 
-const PRELOAD = pathToFileURL(resolve('apps/server/test/support/shifted-clock.js'));
 const ALLOW = { request_id: '1', kind: 'permission', action: 'allow' };
 const NAMES = ['asking', 'long', 'pausing', 'closing', 'deaf', 'silent', 'silentClosing', 'silentIdle'];
 
@@ -19,7 +16,7 @@ describe.each(stores)('timers across restarts on $name', (store) => {
     api.server.restart('SIGKILL', {
       ...NO_WORKER,
       env: {
-        NODE_OPTIONS: `--import=${PRELOAD}?seconds=${minutes * 60}`,
+        ...clockShiftedBy(minutes * 60),
         TURNLOG_LEASE_SECONDS: String(leaseSeconds),
       },
     });

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import type { Installation, Store } from './stores.js';
 
 export const BIN = resolve('dist/apps/cli/src/main.js');
@@ -13,6 +14,13 @@ export const BIN = resolve('dist/apps/cli/src/main.js');
 export const cleanEnv = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !name.startsWith('TURNLOG_')),
 );
+
+const SHIFTED_CLOCK = pathToFileURL(resolve('apps/server/test/support/shifted-clock.js'));
+
+/** The environment of a process whose clock is ahead, or with a negative number behind. */
+export const clockShiftedBy = (seconds: number) => ({
+  NODE_OPTIONS: `--import=${SHIFTED_CLOCK}?seconds=${seconds}`,
+});
 
 export interface ServerOptions {
   args?: string[];
