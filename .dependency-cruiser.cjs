@@ -6,7 +6,7 @@ const mayImport = {
   'libs/worker': ['libs/sdk'],
   'libs/audit': ['libs/domain', 'libs/log'],
   'libs/projections': ['libs/domain', 'libs/log'],
-  'libs/engine': ['libs/domain', 'libs/log', 'libs/projections'],
+  'libs/engine': ['libs/domain', 'libs/log', 'libs/projections', 'libs/audit'],
   'apps/server': ['libs'],
   'apps/cli': ['libs', 'apps/server'],
 };
@@ -22,8 +22,14 @@ module.exports = {
     {
       name: 'only-through-the-index',
       severity: 'error',
-      from: { path: '^((?:apps|libs)/[^/]+)/' },
+      from: { path: '^((?:apps|libs)/[^/]+)/', pathNot: '^libs/audit/src/log-format\\.ts$' },
       to: { path: '^(apps|libs)/', pathNot: ['^$1/', '^[^/]+/[^/]+/src/index\\.ts$'] },
+    },
+    {
+      name: 'audit-loads-no-store',
+      severity: 'error',
+      from: { path: '^libs/audit/' },
+      to: { path: '^libs/log/', pathNot: '^libs/log/src/(chunk|line|streams)\\.ts$' },
     },
     {
       name: 'domain-is-pure',

@@ -13,6 +13,7 @@ import { CreateOwnerHandler } from './access/create-owner.command.js';
 import { GrantAccessHandler } from './access/grant-access.command.js';
 import { ChangePasswordHandler, LogInHandler, LogOutHandler } from './access/logins.command.js';
 import { PasswordChecker } from './access/password-checker.js';
+import { ExportLogHandler } from './audit/export-log.query.js';
 import { LogWatcher } from './nodes/log-watcher.js';
 import { ChangeSessionHandler } from './sessions/change-session.command.js';
 import { CreateSessionHandler } from './sessions/create-session.command.js';
@@ -75,6 +76,7 @@ const commandHandlers = [
 ];
 const queryHandlers = [
   AwaitResolutionHandler,
+  ExportLogHandler,
   GetEventHandler,
   GetReceiptHandler,
   GetSessionHandler,

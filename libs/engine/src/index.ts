@@ -9,6 +9,7 @@ export {
 } from './access/logins.command.js';
 export { resetOwner } from './access/reset-owner.js';
 export { newKey, newSecret } from './access/secrets.js';
+export { ExportLogQuery } from './audit/export-log.query.js';
 export * from './engine.module.js';
 export * from './failures.js';
 export * from './ids.js';

@@ -28,9 +28,18 @@ export interface Head {
 const BEFORE_HASH = ',"hash":"';
 const BEFORE_PAYLOAD = '","payload":';
 const HASH_LENGTH = 64;
+const BEFORE_HASH_BYTES = Buffer.from(BEFORE_HASH);
+const LINE_END = 0x0a;
 
 function chainHash(previousHash: string, headText: string, payloadJson: string): string {
   return hash('sha256', previousHash + headText + hash('sha256', payloadJson));
+}
+
+/** The hash on the last line of some NDJSON, with no parsing. It is a copy, so it does not keep the bytes alive. */
+export function lastHashIn(lines: Buffer): string {
+  const lineStart = lines.lastIndexOf(LINE_END, -2) + 1;
+  const hashStart = lines.indexOf(BEFORE_HASH_BYTES, lineStart) + BEFORE_HASH.length;
+  return lines.toString('latin1', hashStart, hashStart + HASH_LENGTH);
 }
 
 /** One event: its line, its head, and a payload that is parsed only if someone reads it. */
@@ -80,6 +89,20 @@ export class StoredEvent {
       line.slice(hashStart, hashEnd),
       line.slice(hashEnd + BEFORE_PAYLOAD.length, -1),
     );
+  }
+
+  /**
+   * Its hash, if the line is exactly what was sealed after `previousHash`.
+   * That is a string of its own, where `hash` is a slice that keeps the whole line alive.
+   */
+  verifiedHash(previousHash: string): string | undefined {
+    const { line } = this;
+    const headEnd = line.indexOf(BEFORE_HASH);
+    // The hash leaves out the punctuation around the payload.
+    if (!line.startsWith(BEFORE_PAYLOAD, headEnd + BEFORE_HASH.length + HASH_LENGTH) || !line.endsWith('}'))
+      return undefined;
+    const ownHash = chainHash(previousHash, line.slice(0, headEnd), this.payloadJson);
+    return ownHash === this.hash ? ownHash : undefined;
   }
 
   get payload(): unknown {

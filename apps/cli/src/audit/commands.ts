@@ -1,3 +1,7 @@
 import type { Command } from 'commander';
+import { exportCommand } from './export.js';
+import { reportCommand } from './report.js';
+import { stateCommand } from './state.js';
+import { verifyCommand } from './verify.js';
 
-export const auditCommands: Command[] = [];
+export const auditCommands: Command[] = [exportCommand, verifyCommand, stateCommand, reportCommand];
