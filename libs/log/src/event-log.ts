@@ -22,6 +22,9 @@ export interface Growth {
   readonly lastSeq: number;
 }
 
+/** A log that was opened only to be read, which creates nothing and holds up no writer. */
+export type ReadableLog = Pick<EventLog, 'id' | 'read' | 'readAll' | 'end' | 'close'>;
+
 /**
  * Where events are kept. It asks no more than EventStoreDB gives: no dense positions, no transaction
  * across streams, no single process. Every method fails with `LogUnavailable` when the store does.
@@ -29,6 +32,9 @@ export interface Growth {
 export abstract class EventLog {
   /** Tells this log from any other, so that read models are never used with the wrong one. */
   abstract readonly id: string;
+
+  /** Whether appends that are under way together are stored in the order of their calls. */
+  readonly keepsCallOrder: boolean = false;
 
   /**
    * Stores the chunk, whole or not at all, if its stream ends just before `firstSeq`; else fails with

@@ -3,6 +3,7 @@ export * from './errors.js';
 export * from './esdb/open.js';
 export * from './event-id.js';
 export * from './event-log.js';
+export * from './format.js';
 export * from './line.js';
 export * from './reading.js';
 export * from './sqlite/sqlite-log.js';

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { type Chunk, eventsOf } from './chunk.js';
-import { type EventLog, type LogPage, type Position, START } from './event-log.js';
+import { type LogPage, type Position, type ReadableLog, START } from './event-log.js';
 import type { StoredEvent } from './line.js';
 
 /** Large enough to spread the cost of a read, small enough not to hold up other requests. */
@@ -8,7 +8,7 @@ export const CHUNK_BYTES = 512 * 1024;
 
 /** A stream from a seq onward, one chunk in memory at a time. */
 export async function* readChunks(
-  log: EventLog,
+  log: ReadableLog,
   stream: string,
   afterSeq: number,
   throughSeq = Infinity,
@@ -27,7 +27,7 @@ export async function* readChunks(
  * All streams in commit order, a page at a time, as they stood at `through`. Whatever is written meanwhile,
  * a cut at a position from `end` holds every append before it whole and nothing of any later one.
  */
-export async function* readCut(log: EventLog, through: Position, after = START): AsyncGenerator<LogPage> {
+export async function* readCut(log: ReadableLog, through: Position, after = START): AsyncGenerator<LogPage> {
   for (let position = after; position < through;) {
     const page = await log.readAll(position, CHUNK_BYTES, through);
     yield page;
@@ -38,7 +38,7 @@ export async function* readCut(log: EventLog, through: Position, after = START):
 }
 
 export async function readEvent(
-  log: EventLog,
+  log: ReadableLog,
   stream: string,
   seq: number,
 ): Promise<StoredEvent | undefined> {

@@ -5,6 +5,8 @@ const SESSION_PREFIX = 'session-';
 export const WORKSPACE_STREAM = 'workspace';
 export const CREDENTIALS_STREAM = 'credentials';
 export const DATABASES_STREAM = 'databases';
+/** The restores and copies into this store. It is about the store, and so is no part of any copy. */
+export const TRANSFERS_STREAM = 'transfers';
 
 export function sessionStream(sessionId: string): string {
   return SESSION_PREFIX + sessionId;

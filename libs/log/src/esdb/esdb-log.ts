@@ -1,7 +1,7 @@
 import type { AppendResp } from '@eventstore/db-client/generated/streams_pb.js';
 import type { Chunk, Range } from '../chunk.js';
 import { LogUnavailable, SeqConflict, UnusableLog } from '../errors.js';
-import { EventLog, type Growth, type LogPage, type Position } from '../event-log.js';
+import { EventLog, type Growth, type LogPage, type Position, type ReadableLog } from '../event-log.js';
 import { resending } from '../resending.js';
 import { parseAddress } from './address.js';
 import { Connection } from './connection.js';
@@ -39,6 +39,15 @@ export class EsdbLog extends EventLog {
   }
 
   static async open(url: string): Promise<EsdbLog> {
+    return (await EsdbLog.connect(url, settleLogId))!;
+  }
+
+  /** Undefined if the store holds no log under the URL's prefix. */
+  static openToRead(url: string): Promise<ReadableLog | undefined> {
+    return EsdbLog.connect(url, readLogId);
+  }
+
+  private static async connect(url: string, findId: typeof readLogId): Promise<EsdbLog | undefined> {
     const address = parseAddress(url);
     const connection = new Connection(address);
     const names = new StreamNames(address.streamPrefix);
@@ -46,9 +55,11 @@ export class EsdbLog extends EventLog {
       const id = await resending(async () => {
         // A user who may not read `$all` is turned away before anything is written.
         await readEnd(connection);
-        return settleLogId(connection, names.identity);
+        return findId(connection, names.identity);
       }, mayPass);
-      return new EsdbLog(id, connection, names, address.hosts);
+      if (id !== undefined) return new EsdbLog(id, connection, names, address.hosts);
+      connection.close();
+      return undefined;
     } catch (cause) {
       connection.close();
       throw whyNotOpened(address.hosts, cause);

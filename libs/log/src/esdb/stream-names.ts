@@ -3,10 +3,11 @@ import {
   DATABASES_STREAM,
   reservationStream,
   sessionStream,
+  TRANSFERS_STREAM,
   WORKSPACE_STREAM,
 } from '../streams.js';
 
-const WHOLE_NAMES = [WORKSPACE_STREAM, CREDENTIALS_STREAM, DATABASES_STREAM];
+const WHOLE_NAMES = [WORKSPACE_STREAM, CREDENTIALS_STREAM, DATABASES_STREAM, TRANSFERS_STREAM];
 const CATEGORIES = [sessionStream(''), reservationStream('')];
 
 /** What one log's streams are called in a store that may hold other logs and other programs' streams. */

@@ -1,19 +1,21 @@
+import type pg from 'pg';
 import type { Chunk, Range } from '../chunk.js';
 import { LogUnavailable, UnusableLog } from '../errors.js';
-import { EventLog, type Growth, type LogPage, type Position, START } from '../event-log.js';
+import { EventLog, type Growth, type LogPage, type Position, type ReadableLog, START } from '../event-log.js';
 import { Announcer } from './announcer.js';
 import { type Admit, Connections } from './connections.js';
 import { describeDatabase, reasonOf } from './describing.js';
 import { createPool, exclusively } from './pool.js';
 import { PostgresReader } from './postgres-reader.js';
 import { PostgresWriter } from './postgres-writer.js';
-import { createMissing, identify, requireWritable } from './schema.js';
+import { createMissing, identify, requireWritable, survey } from './schema.js';
 import { Watcher } from './watcher.js';
 
 const READ_CONNECTIONS = 4;
 
 /** The log in the schema `turnlog` of a PostgreSQL database, which any number of nodes may share. */
 export class PostgresLog extends EventLog {
+  override readonly keepsCallOrder = true;
   private readonly admit: Admit;
   private readonly readConnections: Connections;
   private readonly reader: PostgresReader;
@@ -52,19 +54,20 @@ export class PostgresLog extends EventLog {
 
   static async open(url: string): Promise<PostgresLog> {
     const store = describeDatabase(url);
-    const pool = createPool(url, 'turnlog-log-setup', 1);
-    try {
-      const id = await exclusively(pool, 'turnlog.setup', async (client) => {
-        await createMissing(client);
-        return identify(client, store);
-      });
-      return new PostgresLog(id, url, store);
-    } catch (cause) {
-      if (cause instanceof UnusableLog) throw cause;
-      throw new UnusableLog(`${store} cannot be opened as an event log: ${reasonOf(cause)}`, { cause });
-    } finally {
-      await pool.end();
-    }
+    const id = await opening(url, async (client) => {
+      await createMissing(client);
+      return identify(client, store);
+    });
+    return new PostgresLog(id, url, store);
+  }
+
+  /** Undefined if the database holds no log. */
+  static async openToRead(url: string): Promise<ReadableLog | undefined> {
+    const store = describeDatabase(url);
+    const id = await opening(url, async (client) =>
+      (await survey(client)).hasLog ? identify(client, store) : undefined,
+    );
+    return id === undefined ? undefined : new PostgresLog(id, url, store);
   }
 
   async append(chunk: Chunk): Promise<Position> {
@@ -111,5 +114,22 @@ export class PostgresLog extends EventLog {
     } catch (cause) {
       throw new LogUnavailable(cause);
     }
+  }
+}
+
+async function opening<Result>(
+  url: string,
+  work: (client: pg.ClientBase) => Promise<Result>,
+): Promise<Result> {
+  const pool = createPool(url, 'turnlog-log-setup', 1);
+  try {
+    return await exclusively(pool, 'turnlog.setup', work);
+  } catch (cause) {
+    if (cause instanceof UnusableLog) throw cause;
+    throw new UnusableLog(`${describeDatabase(url)} cannot be opened as an event log: ${reasonOf(cause)}`, {
+      cause,
+    });
+  } finally {
+    await pool.end();
   }
 }

@@ -23,12 +23,16 @@ const SURVEY = `
   SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'turnlog') AS "hasSchema",
     EXISTS (SELECT FROM pg_tables WHERE schemaname = 'turnlog' AND tablename = 'log') AS "hasLog"`;
 
+export async function survey(client: pg.ClientBase): Promise<{ hasSchema: boolean; hasLog: boolean }> {
+  return (await client.query<{ hasSchema: boolean; hasLog: boolean }>(SURVEY)).rows[0]!;
+}
+
 /** Creates what is missing, in the caller's transaction. An existing log needs no right to create. */
 export async function createMissing(client: pg.ClientBase): Promise<void> {
   await requireWritable(client);
-  const { rows } = await client.query<{ hasSchema: boolean; hasLog: boolean }>(SURVEY);
-  if (rows[0]!.hasLog) return;
-  if (!rows[0]!.hasSchema) await client.query('CREATE SCHEMA turnlog');
+  const { hasSchema, hasLog } = await survey(client);
+  if (hasLog) return;
+  if (!hasSchema) await client.query('CREATE SCHEMA turnlog');
   await client.query(
     `${TABLES}; ${ROUTINES}; INSERT INTO turnlog.log VALUES ('${ulid()}', ${FORMAT_VERSION})`,
   );

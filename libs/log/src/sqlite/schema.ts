@@ -19,13 +19,19 @@ const TABLES = `
 
 /** Creates the tables in an empty file, refuses one that is not ours to write, and returns the log's id. */
 export function prepareSchema(db: Database.Database, path: string): string {
+  const known = identify(db, path);
+  if (known !== undefined) return known;
+  const id = ulid();
+  db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+  db.exec(`BEGIN; ${TABLES} INSERT INTO log VALUES ('${id}', ${FORMAT_VERSION}); COMMIT`);
+  return id;
+}
+
+/** The log's id, or undefined for an empty file. */
+export function identify(db: Database.Database, path: string): string | undefined {
   const tables = db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").raw().all().flat();
-  if (tables.length === 0) {
-    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
-    db.exec(`BEGIN; ${TABLES} INSERT INTO log VALUES ('${ulid()}', ${FORMAT_VERSION}); COMMIT`);
-  } else if (!tables.includes('log')) {
-    throw new UnusableLog(`${path} is a SQLite database, but not a Turnlog log.`);
-  }
+  if (tables.length === 0) return undefined;
+  if (!tables.includes('log')) throw new UnusableLog(`${path} is a SQLite database, but not a Turnlog log.`);
 
   const [id, version] = db.prepare('SELECT id, format_version FROM log').raw().get() as [string, number];
   requireKnownFormat(version, path);

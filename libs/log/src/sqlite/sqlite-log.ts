@@ -1,14 +1,16 @@
+import { statSync } from 'node:fs';
 import Database from 'libsql';
 import type { Chunk, Range } from '../chunk.js';
 import { LogUnavailable, UnusableLog } from '../errors.js';
-import { EventLog, type LogPage, type Position } from '../event-log.js';
+import { EventLog, type LogPage, type Position, type ReadableLog } from '../event-log.js';
 import { GroupCommit } from '../group-commit.js';
-import { prepareSchema } from './schema.js';
+import { identify, prepareSchema } from './schema.js';
 import { SqliteReader } from './sqlite-reader.js';
 import { SqliteWriter } from './sqlite-writer.js';
 
 /** The embedded log: one file, in WAL mode, synced at every commit. */
 export class SqliteLog extends EventLog {
+  override readonly keepsCallOrder = true;
   private readonly commits: GroupCommit;
   private readonly reader: SqliteReader;
   private isClosed = false;
@@ -16,23 +18,31 @@ export class SqliteLog extends EventLog {
   private constructor(
     readonly id: string,
     private readonly db: Database.Database,
-    private readonly writer: SqliteWriter,
+    private readonly writer?: SqliteWriter,
   ) {
     super();
     this.reader = new SqliteReader(db);
-    this.commits = new GroupCommit((chunks) => writer.commit(chunks));
+    this.commits = new GroupCommit((chunks) => writer!.commit(chunks));
   }
 
-  static async open(path: string): Promise<SqliteLog> {
-    try {
-      const db = new Database(path, { timeout: 2000 });
+  static open(path: string): Promise<SqliteLog> {
+    return opening(path, async () => {
+      const db = connect(path);
       return new SqliteLog(prepareSchema(db, path), db, await SqliteWriter.open(path));
-    } catch (cause) {
-      if (cause instanceof UnusableLog) throw cause;
-      throw new UnusableLog(`${path} cannot be opened as an event log: ${(cause as Error).message}`, {
-        cause,
-      });
-    }
+    });
+  }
+
+  /** Undefined if there is no log at the path. */
+  static openToRead(path: string): Promise<ReadableLog | undefined> {
+    return opening(path, async () => {
+      if (!statSync(path, { throwIfNoEntry: false })) return undefined;
+      const db = connect(path);
+      db.exec('PRAGMA query_only = ON');
+      const id = identify(db, path);
+      if (id !== undefined) return new SqliteLog(id, db);
+      db.close();
+      return undefined;
+    });
   }
 
   append(chunk: Chunk): Promise<Position> {
@@ -58,10 +68,10 @@ export class SqliteLog extends EventLog {
     if (this.isClosed) return;
     this.isClosed = true;
     await this.commits.drained();
-    this.writer.close();
+    this.writer?.close();
     try {
-      // Leaves everything in the one file, which a person may now copy.
-      this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+      // Leaves everything in the one file, which a person may now copy. It would hold up another writer.
+      if (this.writer) this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
     } finally {
       this.db.close();
     }
@@ -74,5 +84,16 @@ export class SqliteLog extends EventLog {
     } catch (cause) {
       throw new LogUnavailable(cause);
     }
+  }
+}
+
+const connect = (path: string): Database.Database => new Database(path, { timeout: 2000 });
+
+async function opening<Log>(path: string, open: () => Promise<Log>): Promise<Log> {
+  try {
+    return await open();
+  } catch (cause) {
+    if (cause instanceof UnusableLog) throw cause;
+    throw new UnusableLog(`${path} cannot be opened as an event log: ${(cause as Error).message}`, { cause });
   }
 }
