@@ -1,14 +1,17 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
-import type { Settings } from './settings.js';
+import type { LogPlace } from './settings.js';
 import { StartError } from './start-error.js';
 
 /**
  * Creates the folder and, if it holds the log, keeps other servers out until the returned function is called.
  * SQLite's lock is the operating system's, so a killed server leaves no stale one.
  */
-export function lockDataFolder({ dataDir, logUrl }: Settings): () => void {
+export function lockDataFolder(
+  { dataDir, logUrl }: LogPlace,
+  whenInUse = `Another Turnlog server is already using ${dataDir}. Stop it, or pick another folder with --data.`,
+): () => void {
   try {
     mkdirSync(dataDir, { recursive: true });
     if (logUrl !== undefined) return () => {};
@@ -17,9 +20,7 @@ export function lockDataFolder({ dataDir, logUrl }: Settings): () => void {
     return () => lock.close();
   } catch (error) {
     if ((error as { code?: string }).code === 'SQLITE_BUSY') {
-      throw new StartError(
-        `Another Turnlog server is already using ${dataDir}. Stop it, or pick another folder with --data.`,
-      );
+      throw new StartError(whenInUse);
     }
     throw new StartError(`The data folder ${dataDir} cannot be used: ${(error as Error).message}`);
   }

@@ -1,19 +1,15 @@
-import { existsSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { newKey, newSecret, resetOwner } from '@turnlog/engine';
-import { openLog } from './open-log.js';
+import { openExistingLog, openLog } from './open-log.js';
 import { ownerFiles } from './owner.js';
 import { readStoreSettings } from './settings.js';
-import { StartError } from './start-error.js';
 
 /** For an owner who is locked out. Whoever can open the log may do this, as they could read or write it anyway. */
 export async function resetOwnerOnHost(options: { data?: string; email?: string }): Promise<string> {
   process.umask(0o077);
   const settings = readStoreSettings(options.data, process.env);
-  const { dataDir, logUrl } = settings;
-  if (!logUrl && !existsSync(join(dataDir, 'log.db')))
-    throw new StartError(`${dataDir} holds no log. Name the server's data folder with --data.`);
+  const { dataDir } = settings;
+  await (await openExistingLog(settings)).close();
   await mkdir(dataDir, { recursive: true });
 
   const files = ownerFiles(dataDir);

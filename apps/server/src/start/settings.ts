@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { wrongSetting } from './start-error.js';
-import { readStoreUrls, type StoreUrls } from './store-urls.js';
+import { readLogUrl, readStoreUrls, type StoreUrls } from './store-urls.js';
 
 /** The options of `turnlog serve`. */
 export interface ServeOptions {
@@ -13,6 +13,9 @@ export interface ServeOptions {
 export interface StoreSettings extends StoreUrls {
   readonly dataDir: string;
 }
+
+/** Where a log is: at the URL, or else in the folder. */
+export type LogPlace = Pick<StoreSettings, 'dataDir' | 'logUrl'>;
 
 export interface Settings extends StoreSettings {
   readonly host: string;
@@ -45,11 +48,16 @@ function origin(text: string): string {
 const settingIn = (env: NodeJS.ProcessEnv, name: string): string | undefined =>
   env[name]?.trim() || undefined;
 
-export function readStoreSettings(dataOption: string | undefined, env: NodeJS.ProcessEnv): StoreSettings {
+export function readLogPlace(dataOption: string | undefined, env: NodeJS.ProcessEnv): LogPlace {
   return {
-    ...readStoreUrls(settingIn(env, 'TURNLOG_LOG_URL'), settingIn(env, 'TURNLOG_DATABASE_URL')),
+    logUrl: readLogUrl('TURNLOG_LOG_URL', settingIn(env, 'TURNLOG_LOG_URL')),
     dataDir: resolve(dataOption ?? settingIn(env, 'TURNLOG_DATA') ?? '.turnlog'),
   };
+}
+
+export function readStoreSettings(dataOption: string | undefined, env: NodeJS.ProcessEnv): StoreSettings {
+  const { dataDir, logUrl } = readLogPlace(dataOption, env);
+  return { dataDir, ...readStoreUrls(logUrl, settingIn(env, 'TURNLOG_DATABASE_URL')) };
 }
 
 export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Settings {

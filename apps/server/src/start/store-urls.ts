@@ -13,18 +13,21 @@ const ESDB = /^esdb(?:\+discover)?:\/\//i;
 const withLowerCaseScheme = (url: string | undefined): string | undefined =>
   url?.replace(/^[^:]*/, (scheme) => scheme.toLowerCase());
 
-/** No message repeats a URL, since it may hold a password. */
+/** No message here repeats a URL, since it may hold a password. */
+export function readLogUrl(name: string, setting: string | undefined): string | undefined {
+  // KurrentDB shows its address under a scheme that the client does not know.
+  const logUrl = withLowerCaseScheme(setting)?.replace(/^kurrentdb\b/, 'esdb');
+  if (logUrl === undefined || POSTGRES.test(logUrl) || ESDB.test(logUrl)) return logUrl;
+  throw wrongSetting(name, 'must start with postgres:// or esdb://.');
+}
+
 export function readStoreUrls(
   logSetting: string | undefined,
   databaseSetting: string | undefined,
 ): StoreUrls {
-  // KurrentDB shows its address under a scheme that the client does not know.
-  const logUrl = withLowerCaseScheme(logSetting)?.replace(/^kurrentdb\b/, 'esdb');
+  const logUrl = readLogUrl('TURNLOG_LOG_URL', logSetting);
   const databaseUrl = withLowerCaseScheme(databaseSetting);
 
-  if (logUrl !== undefined && !POSTGRES.test(logUrl) && !ESDB.test(logUrl)) {
-    throw wrongSetting('TURNLOG_LOG_URL', 'must start with postgres:// or esdb://.');
-  }
   if (databaseUrl !== undefined && !POSTGRES.test(databaseUrl)) {
     throw wrongSetting('TURNLOG_DATABASE_URL', 'must start with postgres://.');
   }

@@ -1,0 +1,74 @@
+import {
+  type Chunk,
+  eventsOf,
+  type Position,
+  type ReadableLog,
+  readCut,
+  START,
+  type StoredEvent,
+  TRANSFERS_STREAM,
+} from '@turnlog/log';
+import type { Chains } from './chains.js';
+import { requireFinished } from './marks.js';
+
+/** Is told what share of a step is done. */
+export type Show = (share: number) => void;
+
+/** Runs one step of a command, and may show how far it is. */
+export type Progress = <Result>(label: string, step: (show: Show) => Promise<Result>) => Promise<Result>;
+
+/** A whole log, in a store or a file, that gives the same events each time it is read. */
+export interface Source {
+  readonly name: string;
+  /** The id of the log, if the source is a store. */
+  readonly logId?: string;
+  /** In commit order, a bounded page at a time. */
+  pages(show: Show): AsyncIterable<readonly Chunk[]>;
+  /** Once every page has passed through `chains`, throws if they lack anything that the source should hold. */
+  requireWhole?(chains: Chains): void;
+}
+
+/** Everything between two positions but the store's own marks, which go to `onMark`. */
+export async function* pagesOf(
+  log: ReadableLog,
+  after: Position,
+  through: Position,
+  show?: Show,
+  onMark?: (mark: StoredEvent) => void,
+): AsyncGenerator<readonly Chunk[]> {
+  for await (const { chunks, position } of readCut(log, through, after)) {
+    const marks = chunks.findLast(({ stream }) => stream === TRANSFERS_STREAM);
+    if (marks) onMark?.(eventsOf(marks).at(-1)!);
+    const page = chunks.filter(({ stream }) => stream !== TRANSFERS_STREAM);
+    if (page.length > 0) yield page;
+    show?.(Number(position - after) / Number(through - after));
+  }
+}
+
+/** A log as it stood at one moment, whatever a server writes to it meanwhile. */
+export class LogCut implements Source {
+  readonly logId: string;
+
+  private constructor(
+    readonly name: string,
+    private readonly log: ReadableLog,
+    private readonly through: Position,
+  ) {
+    this.logId = log.id;
+  }
+
+  static async of(log: ReadableLog, name: string): Promise<LogCut> {
+    return new LogCut(name, log, await log.end());
+  }
+
+  async *pages(show: Show): AsyncGenerator<readonly Chunk[]> {
+    // The mark that counts is the last within the cut: a copy into this log may begin or end at any time.
+    let last: StoredEvent | undefined;
+    yield* pagesOf(this.log, START, this.through, show, (mark) => (last = mark));
+    requireFinished(last, this.name);
+  }
+
+  async hasGrown(): Promise<boolean> {
+    return !(await pagesOf(this.log, this.through, await this.log.end()).next()).done;
+  }
+}
