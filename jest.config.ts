@@ -10,8 +10,8 @@ const config: Config = {
   globalSetup: '<rootDir>/libs/log/test/postgres/global-setup.ts',
   globalTeardown: '<rootDir>/libs/log/test/postgres/global-teardown.ts',
   testTimeout: 60_000,
-  // Most suites wait on a server process, so two can share even two cores.
-  maxWorkers: 2,
+  // Most suites wait on a server process, so three can share even two cores.
+  maxWorkers: 3,
   transform: {
     '\\.m?[jt]s$': [
       '@swc/jest',

@@ -306,7 +306,7 @@ describe('reaching the server', () => {
 });
 
 describe('a turn that no worker takes', () => {
-  beforeEach(() => server.restart('SIGTERM', { args: ['--no-worker'] }));
+  beforeAll(() => server.restart('SIGTERM', { args: ['--no-worker'] }));
 
   async function sendAndWait() {
     const { printed, done } = start(['send', 'anyone?']);
@@ -323,15 +323,15 @@ describe('a turn that no worker takes', () => {
     });
   });
 
-  it('is answered once the server is back with a worker', async () => {
-    const { done } = await sendAndWait();
-    await server.restart('SIGTERM', {});
-    expect(await done).toMatchObject({ code: 0, stdout: expect.stringContaining('anyone?') });
-  });
-
   it('stays queued when --timeout runs out', async () => {
     const { code, stderr } = await turnlog('send', '--timeout', '1', 'anyone?');
     expect([code, stderr]).toEqual([1, oneLine(/has not ended after 1 s/)]);
     expect(await client.sessions.get(sessionIdIn(stderr))).toMatchObject({ status: 'queued' });
+  });
+
+  it('is answered once the server is back with a worker', async () => {
+    const { done } = await sendAndWait();
+    await server.restart('SIGTERM', {});
+    expect(await done).toMatchObject({ code: 0, stdout: expect.stringContaining('anyone?') });
   });
 });

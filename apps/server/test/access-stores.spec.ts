@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Api, expectRefusal, expectStatus, NO_WORKER, useServer } from './support/api.js';
 import { useNodes } from './support/nodes.js';
 import { until } from './support/server.js';
-import { describeEachSharedStore, stores } from './support/stores.js';
+import { describeEachSharedStore, readModelStores } from './support/stores.js';
 import {
   addAgent,
   addUser,
@@ -18,7 +18,7 @@ import {
   tryLogIn,
 } from './support/team.js';
 
-describe.each(stores)('access on $name', (store) => {
+describe.each(readModelStores)('access on $name', (store) => {
   const api = useServer(store, NO_WORKER);
   /** Oldest first. */
   const sessions: {

@@ -1,9 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expectRefusal, expectStatus, NO_WORKER, UNKNOWN_ID, useServer } from './support/api.js';
-import { stores } from './support/stores.js';
+import { anyStore } from './support/stores.js';
 
-describe.each(stores)('authentication on $name', (store) => {
+describe.each(anyStore)('authentication on $name', (store) => {
   describe('with nothing set', () => {
     const api = useServer(store, NO_WORKER);
     const secretFile = (name) => join(api.server.dataDir, name);

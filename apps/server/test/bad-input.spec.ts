@@ -9,7 +9,7 @@ import {
   UNKNOWN_ID,
   useServer,
 } from './support/api.js';
-import { stores } from './support/stores.js';
+import { anyStore, stores } from './support/stores.js';
 
 const KIB = 1024;
 
@@ -112,54 +112,61 @@ describe.each(stores)('bad input on $name', (store) => {
     expect(await api.overview()).toEqual(before);
   }
 
-  it.each(BAD_FIELDS)(
-    'to %s in %s is 400, names the field and writes nothing',
-    async (route, field, values) => {
+  // These are refused before any store is asked.
+  if (anyStore.includes(store)) {
+    it.each(BAD_FIELDS)(
+      'to %s in %s is 400, names the field and writes nothing',
+      async (route, field, values) => {
+        for (const value of values) {
+          const body = { ...GOOD_BODIES[route], [field]: value };
+          await expectRefusedUnwritten(() => call(route, body), 400, 'VALIDATION_FAILED', field);
+        }
+      },
+    );
+
+    it.each(BAD_QUERIES)('to %s in ?%s is 400 and names the parameter', async (route, name, values) => {
       for (const value of values) {
-        const body = { ...GOOD_BODIES[route], [field]: value };
-        await expectRefusedUnwritten(() => call(route, body), 400, 'VALIDATION_FAILED', field);
-      }
-    },
-  );
-
-  it.each(BAD_QUERIES)('to %s in ?%s is 400 and names the parameter', async (route, name, values) => {
-    for (const value of values) {
-      const request = () => call(`${route}?${name}=${value}`, GOOD_BODIES[route]);
-      await expectRefusedUnwritten(request, 400, 'VALIDATION_FAILED', name);
-    }
-  });
-
-  describe.each(Object.entries(GOOD_BODIES))('to %s', (route, good) => {
-    const json = JSON.stringify(good);
-
-    it('with an unknown field is 400', async () => {
-      for (const field of ['surprise', '__proto__', 'constructor', 'toString']) {
-        const body = `{"${field}":{"a":1},${json.slice(1)}`;
-        await expectRefusedUnwritten(() => call(route, body), 400, 'VALIDATION_FAILED', field);
+        const request = () => call(`${route}?${name}=${value}`, GOOD_BODIES[route]);
+        await expectRefusedUnwritten(request, 400, 'VALIDATION_FAILED', name);
       }
     });
 
-    it('that is no JSON object is 400', async () => {
-      const invalidUtf8 = Buffer.from(json.replace(':"', ':"\xff'), 'latin1');
-      for (const body of [undefined, '', json.slice(0, -1), `${json}x`, invalidUtf8])
-        await expectRefusedUnwritten(() => call(route, body), 400, 'INVALID_JSON');
-      for (const body of ['null', '7', '"text"', '[]', '[null]', `[[${json}]]`])
-        await expectRefusedUnwritten(() => call(route, body), 400, 'VALIDATION_FAILED');
-    });
+    describe.each(Object.entries(GOOD_BODIES))('to %s', (route, good) => {
+      const json = JSON.stringify(good);
 
-    it('of another content type is 415', async () => {
-      for (const type of ['text/plain', 'application/x-www-form-urlencoded'])
+      it('with an unknown field is 400', async () => {
+        for (const field of ['surprise', '__proto__', 'constructor', 'toString']) {
+          const body = `{"${field}":{"a":1},${json.slice(1)}`;
+          await expectRefusedUnwritten(() => call(route, body), 400, 'VALIDATION_FAILED', field);
+        }
+      });
+
+      it('that is no JSON object is 400', async () => {
+        const invalidUtf8 = Buffer.from(json.replace(':"', ':"\xff'), 'latin1');
+        for (const body of [undefined, '', json.slice(0, -1), `${json}x`, invalidUtf8])
+          await expectRefusedUnwritten(() => call(route, body), 400, 'INVALID_JSON');
+        for (const body of ['null', '7', '"text"', '[]', '[null]', `[[${json}]]`])
+          await expectRefusedUnwritten(() => call(route, body), 400, 'VALIDATION_FAILED');
+      });
+
+      it('of another content type is 415', async () => {
+        for (const type of ['text/plain', 'application/x-www-form-urlencoded'])
+          await expectRefusedUnwritten(
+            () => call(route, json, { 'content-type': type }),
+            415,
+            'UNSUPPORTED_MEDIA_TYPE',
+          );
+      });
+
+      it('over 1 MiB is 413', async () => {
         await expectRefusedUnwritten(
-          () => call(route, json, { 'content-type': type }),
-          415,
-          'UNSUPPORTED_MEDIA_TYPE',
+          () => call(route, json.padEnd(1024 * KIB + 1)),
+          413,
+          'PAYLOAD_TOO_LARGE',
         );
+      });
     });
-
-    it('over 1 MiB is 413', async () => {
-      await expectRefusedUnwritten(() => call(route, json.padEnd(1024 * KIB + 1)), 413, 'PAYLOAD_TOO_LARGE');
-    });
-  });
+  }
 
   it('is none in the good bodies above, even at 1 MiB and with a charset', async () => {
     for (const [route, good] of Object.entries(GOOD_BODIES)) {

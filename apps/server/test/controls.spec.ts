@@ -8,7 +8,7 @@ import {
   useServer,
 } from './support/api.js';
 import { HELD_STILL, ManualWorker, PERMISSION } from './support/manual-worker.js';
-import { stores } from './support/stores.js';
+import { readModelStores } from './support/stores.js';
 
 const [PAUSED, RESUMING, STOPPED, RECOVERY, CLOSING, CLOSED] = [
   'SESSION_PAUSED',
@@ -54,7 +54,7 @@ const QUESTION = {
   ],
 };
 
-describe.each(stores)('controls on $name', (store) => {
+describe.each(readModelStores)('controls on $name', (store) => {
   const api = useServer(store, HELD_STILL);
   const worker = new ManualWorker([api]);
 

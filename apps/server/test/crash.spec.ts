@@ -1,12 +1,12 @@
 import { expectRefusal, NO_WORKER, note, range, sessionAt, slowMessage, useServer } from './support/api.js';
 import { expectIntactChain } from './support/chain.js';
 import { until } from './support/server.js';
-import { stores } from './support/stores.js';
+import { anyStore, stores } from './support/stores.js';
 
 const env = { TURNLOG_LEASE_SECONDS: '2' };
 
-describe.each(stores)('SIGKILL on $name', (store) => {
-  describe('under concurrent writes', () => {
+describe('SIGKILL', () => {
+  describe.each(stores)('under concurrent writes on $name', (store) => {
     const api = useServer(store, { env });
 
     /** What each acknowledgement promised: a session, and events that it must hold. */
@@ -125,7 +125,7 @@ describe.each(stores)('SIGKILL on $name', (store) => {
     });
   });
 
-  describe('during a turn', () => {
+  describe.each(anyStore)('during a turn on $name', (store) => {
     const api = useServer(store, { env });
     let running;
     let closing;

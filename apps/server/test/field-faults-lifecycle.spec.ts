@@ -1,6 +1,6 @@
 import { expectRefusal, expectStatus, NO_WORKER, range, slowMessage, useServer } from './support/api.js';
 import { until } from './support/server.js';
-import { sqlite, stores } from './support/stores.js';
+import { anyStore } from './support/stores.js';
 import {
   answerRequest,
   control,
@@ -16,7 +16,7 @@ import {
 
 const leaseOf = (seconds: number) => ({ ...NO_WORKER, env: { TURNLOG_LEASE_SECONDS: String(seconds) } });
 
-describe.each(stores)('faults around worker processes on $name', (store) => {
+describe.each(anyStore)('faults around worker processes on $name', (store) => {
   const api = useServer(store, leaseOf(3));
   const workers = useWorkers(api);
 
@@ -118,10 +118,7 @@ describe.each(stores)('faults around worker processes on $name', (store) => {
       await until(() => worker.stdout.includes(`closed ${session.id}`));
     });
 
-    // How a stopping server answers its long polls does not depend on the store.
-    const signals: NodeJS.Signals[] = store === sqlite ? ['SIGTERM', 'SIGKILL'] : ['SIGKILL'];
-
-    describe.each(signals)('after the server is restarted by %s', (signal) => {
+    describe.each(['SIGTERM', 'SIGKILL'] as const)('after the server is restarted by %s', (signal) => {
       let gated, request, counting, idle;
 
       beforeAll(async () => {

@@ -1,5 +1,5 @@
 import { expectRefusal, expectStatus, slowMessage, useServer } from './support/api.js';
-import { stores } from './support/stores.js';
+import { anyStore } from './support/stores.js';
 
 const ROUTE_TO = {
   created: [],
@@ -20,7 +20,7 @@ const FORBIDDEN = Object.keys(ROUTE_TO)
   .flatMap((from) => Object.keys(ROUTE_TO).map((to) => [from, to]))
   .filter((pair) => !ALLOWED.some((allowed) => String(allowed) === String(pair)));
 
-describe.each(stores)('the lifecycle on $name', (store) => {
+describe.each(anyStore)('the lifecycle on $name', (store) => {
   const api = useServer(store);
   const transition = ({ lifecycle }, status, reason?) =>
     api.post(`${lifecycle}/transition`, { status, reason });

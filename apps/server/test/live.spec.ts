@@ -1,6 +1,6 @@
 import { expectRefusal, NO_WORKER, note, range, sessionAt, UNKNOWN_ID, useServer } from './support/api.js';
 import { idsOf, linesOf } from './support/event-stream.js';
-import { stores } from './support/stores.js';
+import { itOnce, stores } from './support/stores.js';
 
 const SSE = { accept: 'text/event-stream' };
 
@@ -108,7 +108,7 @@ describe.each(stores)('server-sent events on $name', (store) => {
     expectRefusal(await api.get(`${path}?afterSeq=${frames.length + 1}`, SSE), 409, 'CURSOR_AHEAD');
   });
 
-  it('keep an idle stream alive with a comment', async () => {
+  itOnce(store)('keep an idle stream alive with a comment', async () => {
     const session = await api.openSession();
     const stream = await api.stream(`${session.v1}/events`);
     await stream.take(1);

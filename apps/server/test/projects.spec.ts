@@ -9,11 +9,11 @@ import {
   UNKNOWN_ID,
   useServer,
 } from './support/api.js';
-import { stores } from './support/stores.js';
+import { readModelStores } from './support/stores.js';
 
 const idsOf = (sessions) => sessions.map(({ id }) => id);
 
-describe.each(stores)('projects on $name', (store) => {
+describe.each(readModelStores)('projects on $name', (store) => {
   const api = useServer(store, NO_WORKER);
   const bootstrap = (projectId, repositoryId = 'repo-1') =>
     api.post(`/projects/${projectId}/repo-bootstraps`, { repositoryId });

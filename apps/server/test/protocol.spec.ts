@@ -10,7 +10,7 @@ import {
 import { expectIntactChain } from './support/chain.js';
 import { HELD_STILL, HeldLease, ManualWorker, PERMISSION, USAGE } from './support/manual-worker.js';
 import { useNodes } from './support/nodes.js';
-import { describeEachSharedStore, stores } from './support/stores.js';
+import { describeEachSharedStore, itOnce, stores } from './support/stores.js';
 
 const ALLOW = { request_id: '1', kind: 'permission', action: 'allow' };
 const toolUse = (id: string) => ({ type: 'tool_use', payload: { id, name: 'Bash', input: {} } });
@@ -241,7 +241,7 @@ describe.each(stores)('the worker protocol on $name', (store) => {
     expect(await typesOf(session, 257)).toEqual([...Array(256).fill('tool_result'), 'turn.ended']);
   });
 
-  it('tries a failed restore three times, and then does as a person decides', async () => {
+  itOnce(store)('tries a failed restore three times, and then does as a person decides', async () => {
     const decisions = { start_fresh: null, retry_restore: { revision: 0, state: 'kept' } };
     const cases = [];
     for (const [decision, checkpoint] of Object.entries(decisions)) {

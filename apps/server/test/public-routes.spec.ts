@@ -1,5 +1,5 @@
 import { expectStatus, NO_WORKER, useServer } from './support/api.js';
-import { stores } from './support/stores.js';
+import { anyStore } from './support/stores.js';
 
 const ROUTES = [
   'POST /v1/sessions',
@@ -38,7 +38,7 @@ const ROUTES = [
   'GET /projects/{}/sessions/{}/events/{}',
 ];
 
-describe.each(stores)('routes that need no key, on $name', (store) => {
+describe.each(anyStore)('routes that need no key, on $name', (store) => {
   const api = useServer(store, NO_WORKER);
   const get = (path) => api.get(path, { authorization: undefined });
 

@@ -1,7 +1,7 @@
 import { NO_WORKER, range, UNKNOWN_ID, useServer } from './support/api.js';
-import { stores } from './support/stores.js';
+import { readModelStores } from './support/stores.js';
 
-describe.each(stores)('the list of sessions on $name', (store) => {
+describe.each(readModelStores)('the list of sessions on $name', (store) => {
   const api = useServer(store, NO_WORKER);
   const titles = async (query: Record<string, string>) =>
     (await api.read(`/v1/sessions?${new URLSearchParams(query)}`)).items.map(({ title }) => title);

@@ -10,12 +10,12 @@ import {
   UNKNOWN_ID,
   useServer,
 } from './support/api.js';
-import { stores } from './support/stores.js';
+import { readModelStores } from './support/stores.js';
 
 const FAMILY = '👩‍👩‍👧‍👦';
 const TRACE_PARENT = '00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01';
 
-describe.each(stores)('a session on $name', (store) => {
+describe.each(readModelStores)('a session on $name', (store) => {
   const api = useServer(store, NO_WORKER);
 
   describe('created through /v1', () => {

@@ -1,28 +1,53 @@
-import { NO_WORKER, slowMessage, useServer } from './support/api.js';
+import { type Api, NO_WORKER, slowMessage, useServer } from './support/api.js';
 import { linesOf } from './support/event-stream.js';
-import { stores } from './support/stores.js';
+import { anyStore, stores } from './support/stores.js';
 
 const drainFor = (seconds: number) => ({ env: { TURNLOG_DRAIN_SECONDS: String(seconds) } });
+
+/** Stops the server under a live reader, a held page and a running turn, and starts it again. */
+function itStopsCleanly(api: Api, signal: NodeJS.Signals) {
+  describe(`with ${signal}`, () => {
+    let held, stream, lines, busy, exitCode;
+
+    beforeAll(async () => {
+      const quiet = await api.openSession();
+      held = api.get(`${quiet.v1}/events?afterSeq=1&wait=30`);
+      stream = await api.stream(`${quiet.v1}/events`);
+      lines = await api.lines(quiet);
+      busy = await api.startSession(slowMessage());
+      await api.untilTurn(busy, '1', 'running');
+      await api.server.stop(signal);
+      ({ exitCode } = api.server.process);
+      await api.server.start();
+    });
+
+    it('ends streams and held pages, and exits 0', async () => {
+      expect(exitCode).toBe(0);
+      expect(linesOf(await stream.rest())).toEqual(lines);
+      expect(await held).toMatchObject({ status: 200, body: { items: [] } });
+    });
+
+    it('interrupts a turn that outlasts the drain time, and the session goes on', async () => {
+      expect((await api.read(`${busy.v1}/turns/1`)).status).toBe('interrupted');
+      expect(await api.read(busy.v1)).toMatchObject({
+        status: 'stopped',
+        admission_state: 'active',
+        attention: null,
+        checkpoint_revision: 0,
+      });
+      await api.send(busy, 'go on');
+      await api.untilTurn(busy, '2', 'completed');
+    });
+  });
+}
 
 describe.each(stores)('stopping the server on $name', (store) => {
   const api = useServer(store, drainFor(0));
 
-  it.each(['SIGTERM', 'SIGINT'] as const)(
-    'with %s ends streams and held pages, and exits 0',
-    async (signal) => {
-      const session = await api.openSession();
-      const held = api.get(`${session.v1}/events?afterSeq=1&wait=30`);
-      const stream = await api.stream(`${session.v1}/events`);
-      const lines = await api.lines(session);
-      await api.server.stop(signal);
-      const { exitCode } = api.server.process;
-      await api.server.start();
+  itStopsCleanly(api, 'SIGTERM');
+  if (!anyStore.includes(store)) return;
 
-      expect(exitCode).toBe(0);
-      expect(linesOf(await stream.rest())).toEqual(lines);
-      expect(await held).toMatchObject({ status: 200, body: { items: [] } });
-    },
-  );
+  itStopsCleanly(api, 'SIGINT');
 
   it('does not wait for a reader that has stopped reading', async () => {
     const session = await api.openSession();
@@ -32,25 +57,8 @@ describe.each(stores)('stopping the server on $name', (store) => {
     await api.server.stop();
     const { exitCode } = api.server.process;
     await stalled.close();
-    await api.server.start();
 
     expect(exitCode).toBe(0);
-  });
-
-  it('interrupts a turn that outlasts the drain time, and the session goes on', async () => {
-    const session = await api.startSession(slowMessage());
-    await api.untilTurn(session, '1', 'running');
-    await api.server.restart();
-
-    expect((await api.read(`${session.v1}/turns/1`)).status).toBe('interrupted');
-    expect(await api.read(session.v1)).toMatchObject({
-      status: 'stopped',
-      admission_state: 'active',
-      attention: null,
-      checkpoint_revision: 0,
-    });
-    await api.send(session, 'go on');
-    await api.untilTurn(session, '2', 'completed');
   });
 
   it('lets a turn finish within the drain time, and leaves the next for the next start', async () => {

@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { NO_WORKER, note, range, useServer } from './support/api.js';
 import { type EventStream, idsOf } from './support/event-stream.js';
-import { stores } from './support/stores.js';
+import { anyStore } from './support/stores.js';
 
 const EVENTS = 20_000;
 const EVENT_BYTES = 10_000;
 const BATCH = 50;
 
-describe.each(stores)('a reader that stops reading, on $name', (store) => {
+describe.each(anyStore)('a reader that stops reading, on $name', (store) => {
   const api = useServer(store, NO_WORKER);
   const residentBytes = () =>
     1024 *

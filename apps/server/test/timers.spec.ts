@@ -1,13 +1,13 @@
 import { expectRefusal, NO_WORKER, useServer } from './support/api.js';
 import { HELD_STILL, ManualWorker } from './support/manual-worker.js';
 import { clockShiftedBy, until } from './support/server.js';
-import { stores } from './support/stores.js';
+import { readModelStores } from './support/stores.js';
 
 const ALLOW = { request_id: '1', kind: 'permission', action: 'allow' };
 const NAMES = ['asking', 'long', 'pausing', 'closing', 'deaf', 'silent', 'silentClosing', 'silentIdle'];
 
 // One server is started three times, each time later. The tests follow its sessions, and so run in order.
-describe.each(stores)('timers across restarts on $name', (store) => {
+describe.each(readModelStores)('timers across restarts on $name', (store) => {
   const api = useServer(store, HELD_STILL);
   const worker = new ManualWorker([api]);
   const sessions: Record<string, any> = {};

@@ -1,8 +1,8 @@
 import { expectRefusal, expectStatus, range, slowMessage, UNKNOWN_ID, useServer } from './support/api.js';
 import { expectIntactChain } from './support/chain.js';
-import { stores } from './support/stores.js';
+import { readModelStores } from './support/stores.js';
 
-describe.each(stores)('turns of the fake agent on $name', (store) => {
+describe.each(readModelStores)('turns of the fake agent on $name', (store) => {
   const api = useServer(store);
 
   it('echo the message in deltas, then whole, and end with usage and a checkpoint', async () => {

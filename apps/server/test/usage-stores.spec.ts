@@ -4,7 +4,7 @@ import { expectStatus, useServer } from './support/api.js';
 import { HELD_STILL, HeldLease, ManualWorker } from './support/manual-worker.js';
 import { until } from './support/server.js';
 import { releaseAgent, save, spendAs } from './support/spending.js';
-import { stores } from './support/stores.js';
+import { readModelStores } from './support/stores.js';
 import { addUser, issueServiceKey, logInOwner, MEMBER_SCOPES } from './support/team.js';
 
 const SESSION_COUNT = 24;
@@ -35,7 +35,7 @@ const addUp = (parts) => ({
   ),
 });
 
-describe.each(stores)('usage on $name', (store) => {
+describe.each(readModelStores)('usage on $name', (store) => {
   const api = useServer(store, HELD_STILL);
   const sessions = [];
   let owner, starters, userIds;

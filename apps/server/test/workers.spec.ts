@@ -1,6 +1,6 @@
 import { NO_WORKER, range, slowMessage, useServer } from './support/api.js';
 import { until } from './support/server.js';
-import { stores } from './support/stores.js';
+import { anyStore } from './support/stores.js';
 import {
   answerRequest,
   control,
@@ -14,7 +14,7 @@ import {
   useWorkers,
 } from './support/worker-process.js';
 
-describe.each(stores)('worker processes on $name', (store) => {
+describe.each(anyStore)('worker processes on $name', (store) => {
   const api = useServer(store, NO_WORKER);
   const workers = useWorkers(api);
 

@@ -69,6 +69,19 @@ export const sharedStores: Store[] = hasPostgres ? [postgres, eventStoreDb].filt
 /** The HTTP suites run once on each: `describe.each(stores)('… on $name', (store) => …)`. */
 export const stores: Store[] = [...[sqlite].filter(isChosen), ...sharedStores];
 
+/** Stores that are asked for by name run every suite. */
+const unlessChosen = (...usual: Store[]) =>
+  process.env.TURNLOG_TEST_STORES ? stores : stores.filter((store) => usual.includes(store));
+
+/** For what depends on the read models and not on the log. EventStoreDB has those of PostgreSQL. */
+export const readModelStores = unlessChosen(sqlite, postgres);
+
+/** For what depends on neither. */
+export const anyStore = unlessChosen(sqlite);
+
+/** In a suite that runs on every store: `it` for a slow test that depends on none. */
+export const itOnce = (store: Store) => (anyStore.includes(store) ? it : () => {});
+
 /** Shows as skipped when none of them is chosen. */
 export const describeEachSharedStore =
   sharedStores.length > 0 ? describe.each(sharedStores) : describe.skip.each([postgres, eventStoreDb]);
