@@ -13,6 +13,8 @@ const events = Array.from({ length: CYCLE }, (_, n) => {
   return event;
 });
 
+export const payloadOf = (n) => events[n % CYCLE].payload;
+
 const bodyCache = new Map();
 
 /** Gives the body that continues a session with `size` events. `size` must divide the session's length. */

@@ -33,11 +33,15 @@ for (const store of options.stores) {
   }
   for (const workload of options.workloads) {
     const { id, title } = workload;
-    const systems = onStore.filter((system) => workload.runsOn?.(system) ?? true);
-    if (systems.length === 0) {
+    const runs = (system) => workload.runsOn?.(system) ?? true;
+    if (!onStore.some(runs)) {
       skipped.push(`Skipped ${id} on ${store.id}: it runs on none of these systems.`);
       continue;
     }
+    const isGuest = (system) => workload.takesPeersOfOtherStores && system.isPeer && !system.store.missing;
+    const systems = options.systems.filter(
+      (system) => (system.store === store || isGuest(system)) && runs(system),
+    );
     const figures = await runRounds(workload, systems, options);
     const targets = judge(workload.targets[store.id], systems, figures);
     results.push({ id, title, store: await store.describe(), figures, targets });

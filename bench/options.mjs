@@ -12,6 +12,7 @@ const OPTIONS = {
   systems: { type: 'string', short: 's', default: idsOf(systems) },
   rounds: { type: 'string', default: '3' },
   seconds: { type: 'string', default: '2' },
+  events: { type: 'string', default: '1000000' },
   json: { type: 'boolean' },
   'cpu-prof': { type: 'string' },
   help: { type: 'boolean', short: 'h' },
@@ -24,6 +25,7 @@ export const USAGE = `Usage: npm run bench -- [options]
   -s, --systems LIST    ${OPTIONS.systems.default}
       --rounds N        how often each system runs each workload (${OPTIONS.rounds.default})
       --seconds N       timed seconds of appends or turns a round, after a warm-up of half that (${OPTIONS.seconds.default})
+      --events N        the events in the log that W6 rebuilds and W6a exports (${OPTIONS.events.default})
       --json            print the results as JSON, with every round's figures
       --cpu-prof DIR    write CPU profiles of Turnlog's server and worker to DIR/<workload>/`;
 
@@ -39,6 +41,8 @@ export function parseOptions(args) {
   const { values } = parseArgs({ args, options: OPTIONS });
   const rounds = Number(values.rounds);
   const seconds = Number(values.seconds);
+  const events = Number(values.events);
+  if (!Number.isInteger(events) || events < 1) throw new Error('--events takes a whole number from 1 up.');
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error('--rounds takes a whole number from 1 up.');
   if (!Number.isFinite(seconds) || seconds <= 0) throw new Error('--seconds takes a number above 0.');
   const options = {
@@ -47,6 +51,7 @@ export function parseOptions(args) {
     systems: pick(systems, values.systems, 'systems'),
     rounds,
     seconds,
+    events,
     json: values.json,
     profileDir: values['cpu-prof'] && resolve(values['cpu-prof']),
     help: values.help,

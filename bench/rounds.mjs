@@ -4,13 +4,13 @@ import { summarize } from './statistics.mjs';
 import { PEAK_MEMORY } from './targets.mjs';
 
 /** A place in the store for the workload, and what it needs to know about the sessions there. */
-async function setUp(workload, system) {
+async function setUp(workload, system, { events }) {
   const server = await Server.create(system);
   server.hasWorkerProcess = workload.hasWorkerProcess;
   if (!workload.prepare) return { server };
   console.error(`${workload.id}, writing its sessions: ${system.id}`);
   await server.start();
-  const fixture = await workload.prepare(server);
+  const fixture = await workload.prepare(server, { events });
   await server.settle();
   await server.stop();
   await server.storage.settle?.();
@@ -41,7 +41,7 @@ export async function runRounds(workload, systems, options) {
   for (let round = 0; round < options.rounds; round++) {
     // Nobody always runs first, or always after the same system's writes.
     for (const entrant of round % 2 === 0 ? entrants : entrants.toReversed()) {
-      entrant.setup ??= await setUp(workload, entrant.system);
+      entrant.setup ??= await setUp(workload, entrant.system, options);
       console.error(`${workload.id}, round ${round + 1} of ${options.rounds}: ${entrant.system.id}`);
       entrant.rounds.push(await measure(workload, entrant.setup, options));
       if (workload.prepare && round < options.rounds - 1) continue;

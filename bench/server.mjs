@@ -1,24 +1,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { Connection } from './connection.mjs';
+import { peakMegabytesOf } from './memory.mjs';
 
 const PATIENCE_MS = 60_000;
+const TELL_PEAK_MEMORY = new URL('tell-peak-memory.mjs', import.meta.url).href;
 
 // Every system runs on its defaults, whatever the shell has set.
 const shellEnv = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !name.startsWith('TURNLOG_')),
 );
-
-/** Only Linux tells it. */
-function peakMegabytesOf({ pid }) {
-  if (process.platform !== 'linux') return undefined;
-  const [, kilobytes] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
-  return (kilobytes * 1024) / 1e6;
-}
 
 async function end(child) {
   child.kill('SIGTERM');
@@ -42,6 +38,7 @@ export class Server {
   #connections = [];
   #process;
   #worker;
+  #command;
   #url;
 
   /** Gives the system an empty place in its store. */
@@ -95,6 +92,21 @@ export class Server {
     return session;
   }
 
+  /** Runs the system's command line against this server, and fails unless it succeeds. */
+  async runCommand(...args) {
+    const flags = [...this.nodeFlags, '--import', TELL_PEAK_MEMORY];
+    this.#command = spawn(process.execPath, [...flags, this.system.command, ...args], {
+      env: { ...shellEnv, TURNLOG_URL: this.#url, TURNLOG_DATA: this.dataDir },
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    });
+    const [[code], stdout, stderr, peak] = await Promise.all([
+      once(this.#command, 'exit'),
+      ...this.#command.stdio.slice(1).map((stream) => text(stream)),
+    ]);
+    if (code !== 0) throw new Error(`${args.join(' ')} exited with ${code}:\n${stdout}${stderr}`);
+    return { peakMegabytes: Number(peak) || undefined };
+  }
+
   /** Waits until the system has done the work that it put off, such as projections. */
   async settle() {
     await this.api.settle?.(this.connection);
@@ -124,6 +136,7 @@ export class Server {
 
   #abandon = () => {
     process.off('exit', this.#abandon);
+    this.#command?.kill('SIGKILL');
     this.#worker?.kill('SIGKILL');
     this.#process?.kill('SIGKILL');
     rmSync(this.dataDir, { recursive: true, force: true, maxRetries: 3 });

@@ -1,6 +1,6 @@
 export const PEAK_MEMORY = 'peak memory, MB';
 
-const MEMORY_TARGET = { figure: PEAK_MEMORY, of: 'max', under: 300 };
+export const memoryTargetFor = (figure) => ({ figure, of: 'max', under: 300 });
 
 /**
  * Holds Turnlog's figures to a workload's targets. A target names a `figure` and a bound, `atLeast` or
@@ -28,5 +28,7 @@ export function judge(targets, systems, figures) {
   };
   return systems
     .filter(({ isPeer }) => !isPeer)
-    .flatMap((system) => [...targets, MEMORY_TARGET].flatMap((target) => judgeOne(system, target)));
+    .flatMap((system) =>
+      [...targets, memoryTargetFor(PEAK_MEMORY)].flatMap((target) => judgeOne(system, target)),
+    );
 }

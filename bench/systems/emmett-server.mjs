@@ -2,13 +2,15 @@
 // its one inline projection is one statement for a whole batch.
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
-import { getPostgreSQLEventStore } from '@event-driven-io/emmett-postgresql';
+import { getPostgreSQLEventStore, rebuildPostgreSQLProjections } from '@event-driven-io/emmett-postgresql';
 import Fastify from 'fastify';
 import pg from 'pg';
 
 // Neither more connections nor larger pages make it faster.
 const CONNECTIONS = 10;
 const PAGE_EVENTS = 5000n;
+// By default a rebuild reads 100 events at a time, and sleeps between the reads. Reads of 10,000 are slower.
+const PULLING = { batchSize: 1000, pullingFrequencyInMs: 0 };
 
 const url = process.env.DATABASE_URL;
 const pool = new pg.Pool({ connectionString: url, max: CONNECTIONS });
@@ -57,7 +59,26 @@ async function* replay(id) {
   }
 }
 
+async function rebuild() {
+  const consumer = rebuildPostgreSQLProjections({
+    connectionString: url,
+    // Under an id that has run before, it would empty the table and go on from that run's checkpoint.
+    processorId: randomUUID(),
+    projection: {
+      ...sessionRow,
+      name: 'sessions',
+      truncate: ({ connection }) => connection.client.query('TRUNCATE sessions'),
+    },
+    pulling: PULLING,
+  });
+  await consumer.start().finally(() => consumer.close());
+}
+
 const app = Fastify();
+app.post('/rebuilds', async (_, reply) => {
+  await rebuild();
+  return reply.code(201).send({});
+});
 app.post('/sessions', async (_, reply) => {
   const id = `session-${randomUUID()}`;
   await store.appendToStream(id, [{ type: 'session.created', data: {} }]);

@@ -16,6 +16,7 @@ const api = {
   // The first event creates the session.
   checkAppend: (answer, _, before, count) =>
     assert.equal(JSON.parse(textOf(answer)).lastSeq, 1 + before + count),
+  rebuild: (connection) => post(connection, '/rebuilds', '{}'),
   replay: {
     streamed: {
       fetch: (connection, { id }) => connection.send({ method: 'GET', path: `/sessions/${id}/events` }, 200),
@@ -32,6 +33,7 @@ export const emmett = {
   id: 'emmett',
   store: postgres,
   isPeer: true,
+  canRebuild: true,
   args: () => [PROGRAM],
   env: ({ url }) => ({ DATABASE_URL: url }),
   encode: JSON.stringify,

@@ -4,6 +4,8 @@
 //   isReference       a peer that does not do the same job: its ratio is shown, but decides no target
 //   hasState          whether it folds events into a state that `readState` gives
 //   isLive            whether it sends events over SSE, as `live` describes
+//   canRebuild        whether it rebuilds its read models from its log, as `rebuild` describes
+//   command           optional, the program of its command line
 //   args(dataDir, { hasWorkerProcess })    the arguments of `node`
 //   workerArgs(dataDir)                    optional, those of a worker with the fake agent
 //   env(storage)      optional, its settings
@@ -21,6 +23,7 @@
 //     call(connection, method, path, status, body), getAs(connection, token, path)      with `openLog`
 //     checkAppend(answer, session, before, count)    optional, run outside the timed part
 //     readState(connection, session), checkState(answer, session)
+//     rebuild(connection)                            waits until new read models serve
 //     settle(connection)                             optional, waits for work in the background
 import { durableStreamsBytes, durableStreamsJson } from './durable-streams.mjs';
 import { emmett } from './emmett.mjs';

@@ -11,6 +11,7 @@ import { postgres } from '../stores/postgres.mjs';
 const BIN = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
 const SESSIONS = '/projects/default/sessions';
 const SETTLE_MS = 300_000;
+const REBUILD_MS = 900_000;
 
 const logLibrary = () => import('../../dist/libs/log/src/index.js');
 
@@ -100,6 +101,18 @@ function api(dataDir) {
     checkState: (answer, { createdCount, eventCount }) =>
       assert.equal(jsonOf(answer).next_seq, createdCount + eventCount + 1),
 
+    async rebuild(connection) {
+      const { generations } = jsonOf(await post(connection, '/v1/projections/reproject', '{}', 202));
+      const { name } = generations.find(({ role }) => role === 'building');
+      for (const deadline = Date.now() + REBUILD_MS; ; await sleep(50)) {
+        const status = jsonOf(await get(connection, '/v1/projections'));
+        const generation = status.generations.find((each) => each.name === name);
+        if (generation?.role === 'live') return;
+        const isBuilding = generation?.role === 'building' && !generation.last_error;
+        assert.ok(isBuilding && Date.now() < deadline, `${name} did not go live: ${JSON.stringify(status)}`);
+      }
+    },
+
     /** A list is answered only once the projector has passed every acknowledged write. */
     async settle(connection) {
       for (const deadline = Date.now() + SETTLE_MS; ; await sleep(20)) {
@@ -118,6 +131,8 @@ export const turnlog = {
   store: embedded,
   hasState: true,
   isLive: true,
+  canRebuild: true,
+  command: BIN,
   args: (dataDir, { hasWorkerProcess }) => [
     BIN,
     'serve',

@@ -3,11 +3,14 @@
 //   id, title, targets                       targets by store; see ../targets.mjs
 //   runsOn(system)                           optional
 //   hasWorkerProcess                         optional: a worker runs beside the server, instead of in it
-//   prepare(server)                          optional: writes sessions once for all rounds, gives `fixture`
+//   takesPeersOfOtherStores                  optional: for what no peer does on some store
+//   prepare(server, { events })              optional: writes sessions once for all rounds, gives `fixture`
 //   measure(server, { fixture, seconds })    one round: checks the answers, gives figures by name
 import { batches, oneConnection, singleAppends } from './appends.mjs';
+import { exportAndVerify } from './audit.mjs';
 import { fanOut } from './fan-out.mjs';
 import { longSession } from './long-session.mjs';
+import { rebuild } from './rebuild.mjs';
 import { replayOfBatches, replayOfSingles } from './replay.mjs';
 import { teamReads } from './team.mjs';
 import { firstEvent, wholeTurns } from './turns.mjs';
@@ -19,6 +22,8 @@ export const workloads = [
   replayOfBatches,
   replayOfSingles,
   fanOut,
+  rebuild,
+  exportAndVerify,
   longSession,
   firstEvent,
   wholeTurns,

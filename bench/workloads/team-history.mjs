@@ -1,12 +1,13 @@
-// Sessions with a whole turn each, decided by the built domain and written straight into the log:
+// Sessions with whole turns, decided by the built domain and written straight into the log:
 // over HTTP they would take an hour.
 import assert from 'node:assert/strict';
 import { monotonicFactory } from 'ulid';
 import * as domain from '../../dist/libs/domain/src/index.js';
 import { EMPTY_STREAM, seal } from '../../dist/libs/engine/src/sealing.js';
 import { chunkOf, eventsOf, sessionStream, WORKSPACE_STREAM } from '../../dist/libs/log/src/index.js';
+import { payloadOf } from '../events.mjs';
 
-const APPENDS_AT_ONCE = 1000;
+const SESSIONS_AT_ONCE = 200;
 
 async function readWorkspace(log) {
   const workspace = domain.emptyWorkspace();
@@ -15,40 +16,80 @@ async function readWorkspace(log) {
   return workspace;
 }
 
-function eventsOfSession(workspace, id, { userId, wanted, usage }) {
-  const caller = domain.callerOfLogin(workspace, 'bench', userId);
-  const turn = { lease: { epoch: 1, holder: caller.by }, turnId: '1' };
-  const price = workspace.prices.get(usage.model);
-  const events = [];
-  let session = null;
-  for (const command of [
-    domain.planSession(workspace, { kind: 'criativa', traceParent: null, ...wanted }, caller),
-    { type: 'claim', workerId: 'bench' },
-    { type: 'startTurn', ...turn },
-    { type: 'endTurn', ...turn, status: 'completed', reason: null, usage, price },
-    { type: 'release', lease: turn.lease },
-  ]) {
-    const drafts = domain.decide(session, command, Date.now());
-    assert.ok(drafts.length > 0, `${command.type} recorded nothing: ${drafts.message}`);
-    const sealed = seal(id, events.at(-1) ?? EMPTY_STREAM, drafts, caller);
-    session = domain.evolveAll(session, sealed);
-    events.push(...sealed);
-  }
-  return events;
+/** What an agent does in a turn: it speaks, calls a tool that a person allows, and speaks again. */
+function* workOf(lease, turnNumber) {
+  const turnId = String(turnNumber);
+  let batch = (turnNumber - 1) * 4;
+  let n = turnNumber * 100;
+  const numbered = (type, fields) => ({ type, lease, turnId, batch: ++batch, ...fields });
+  const content = (type, fields) => ({ type, payloadJson: JSON.stringify({ ...payloadOf(n++), ...fields }) });
+  const speech = () => [...Array.from({ length: 4 }, () => content('assistant_delta')), content('assistant')];
+  const [toolUseId, tool, input] = [`call-${turnId}`, 'Bash', { command: 'npm test' }];
+
+  yield numbered('appendOutput', {
+    events: [...speech(), content('tool_use', { id: toolUseId, name: tool, input })],
+  });
+  yield numbered('openRequest', {
+    request: { kind: 'permission', tool, toolUseId, inputJson: JSON.stringify(input) },
+  });
+  yield { type: 'answer', requestId: turnId, reply: { kind: 'permission', action: 'allow', reason: null } };
+  yield numbered('appendOutput', {
+    events: [content('tool_result', { tool_use_id: toolUseId, is_error: false })],
+  });
+  yield numbered('appendOutput', { events: speech() });
 }
 
-/** Gives the id of each plan's session. */
-export async function writeHistory(log, plans) {
+function* commandsOf(workspace, caller, { wanted, usage, turnCount = 1, hasOutput }) {
+  const lease = { epoch: 1, holder: caller.by };
+  const price = workspace.prices.get(usage.model);
+  yield domain.planSession(workspace, { kind: 'criativa', traceParent: null, ...wanted }, caller);
+  yield { type: 'claim', workerId: 'bench' };
+  for (let number = 1; number <= turnCount; number++) {
+    const turn = { lease, turnId: String(number) };
+    if (number > 1) yield { type: 'sendMessage', message: wanted.message };
+    yield { type: 'startTurn', ...turn };
+    if (hasOutput) yield* workOf(lease, number);
+    yield { type: 'endTurn', ...turn, status: 'completed', reason: null, usage, price };
+  }
+  yield { type: 'release', lease };
+}
+
+/** The events of each command of a session. */
+function appendsOf(workspace, id, plan) {
+  const caller = domain.callerOfLogin(workspace, 'bench', plan.userId);
+  const appends = [];
+  let session = null;
+  for (const command of commandsOf(workspace, caller, plan)) {
+    const drafts = domain.decide(session, command, Date.now());
+    assert.ok(drafts.length > 0, `${command.type} recorded nothing: ${drafts.message}`);
+    appends.push(seal(id, appends.at(-1)?.at(-1) ?? EMPTY_STREAM, drafts, caller));
+    session = domain.evolveAll(session, appends.at(-1));
+  }
+  return appends;
+}
+
+/**
+ * Writes a session for each plan, until the plans end or the log has `maxEvents`, and gives the `id`, `plan`
+ * and `eventCount` of each. A session with output has an append for each command, between those of others.
+ */
+export async function writeHistory(log, plans, maxEvents = Infinity) {
   const workspace = await readWorkspace(log);
   const newId = monotonicFactory();
-  const ids = [];
-  const appends = [];
-  for (const plan of plans) {
-    const id = newId();
-    ids.push(id);
-    appends.push(log.append(chunkOf(sessionStream(id), eventsOfSession(workspace, id, plan))));
-    if (appends.length === APPENDS_AT_ONCE) await Promise.all(appends.splice(0));
+  const remainingPlans = plans[Symbol.iterator]();
+  const sessions = [];
+  let total = 0;
+
+  async function writeOneAfterAnother() {
+    for (let plan; total < maxEvents && (plan = remainingPlans.next().value);) {
+      const id = newId();
+      const appends = appendsOf(workspace, id, plan);
+      const eventCount = appends.at(-1).at(-1).seq;
+      sessions.push({ id, plan, eventCount });
+      total += eventCount;
+      for (const events of plan.hasOutput ? appends : [appends.flat()])
+        await log.append(chunkOf(sessionStream(id), events));
+    }
   }
-  await Promise.all(appends);
-  return ids;
+  await Promise.all(Array.from({ length: SESSIONS_AT_ONCE }, writeOneAfterAnother));
+  return sessions;
 }

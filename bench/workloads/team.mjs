@@ -29,7 +29,7 @@ const READS = [
 const figureOf = ({ who, scope, by }) =>
   `${who}, ${scope ? 'usage' : 'a list page'}${by ? ` by ${by}` : ''}, median ms`;
 
-async function createTeam({ api, connection, dataDir }) {
+export async function createTeam({ api, connection, dataDir }) {
   const call = (...request) => api.call(connection, ...request);
   const logIn = async (email, password) =>
     (await call('POST', '/v1/auth/login', 200, { email, password })).token;
@@ -65,7 +65,7 @@ async function createTeam({ api, connection, dataDir }) {
   };
 }
 
-function planOf({ member, others, project, profiles, releases }, n) {
+export function planOf({ member, others, project, profiles, releases }, n) {
   const [isOwn, isShared] = [n % MEMBER_EVERY === 0, n % MEMBER_EVERY === 1];
   const user = isOwn ? member : others[isShared ? 0 : n % others.length];
   // One in seven has no agent.
@@ -117,15 +117,21 @@ function foundIn({ items, groups = [], ...total }) {
   return { total: sumIn(total), ...Object.fromEntries(groups.map((group) => [group.id, sumIn(group)])) };
 }
 
-async function prepare(server) {
-  const team = await createTeam(server);
-  const plans = Array.from({ length: SESSIONS }, (_, n) => planOf(team, n));
+/** Writes the plans' sessions into the log while the server is stopped. */
+export async function writePlans(server, plans, maxEvents) {
   await server.stop();
   // Loaded here so that the other workloads' load generator stays small.
   const { writeHistory } = await import('./team-history.mjs');
   const log = await server.system.openLog(server.dataDir, server.storage);
-  const ids = await writeHistory(log, plans).finally(() => log.close());
+  const sessions = await writeHistory(log, plans, maxEvents).finally(() => log.close());
   await server.start();
+  return sessions;
+}
+
+async function prepare(server) {
+  const team = await createTeam(server);
+  const plans = Array.from({ length: SESSIONS }, (_, n) => planOf(team, n));
+  const ids = (await writePlans(server, plans)).map(({ id }) => id);
   return { tokens: team.tokens, expected: READS.map((read) => expectedOf(read, plans, ids)) };
 }
 
