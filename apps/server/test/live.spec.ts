@@ -1,6 +1,6 @@
 import { expectRefusal, NO_WORKER, note, range, sessionAt, UNKNOWN_ID, useServer } from './support/api.js';
 import { idsOf, linesOf } from './support/event-stream.js';
-import { itOnce, stores } from './support/stores.js';
+import { anyStore, stores } from './support/stores.js';
 
 const SSE = { accept: 'text/event-stream' };
 
@@ -108,14 +108,15 @@ describe.each(stores)('server-sent events on $name', (store) => {
     expectRefusal(await api.get(`${path}?afterSeq=${frames.length + 1}`, SSE), 409, 'CURSOR_AHEAD');
   });
 
-  itOnce(store)('keep an idle stream alive with a comment', async () => {
-    const session = await api.openSession();
-    const stream = await api.stream(`${session.v1}/events`);
-    await stream.take(1);
-    expect(await stream.nextComment()).toEqual(expect.any(String));
+  if (anyStore.includes(store))
+    it('keep an idle stream alive with a comment', async () => {
+      const session = await api.openSession();
+      const stream = await api.stream(`${session.v1}/events`);
+      await stream.take(1);
+      expect(await stream.nextComment()).toEqual(expect.any(String));
 
-    await api.append(session, note());
-    expect(idsOf(await stream.take(1))).toEqual([2]);
-    await stream.close();
-  });
+      await api.append(session, note());
+      expect(idsOf(await stream.take(1))).toEqual([2]);
+      await stream.close();
+    });
 });

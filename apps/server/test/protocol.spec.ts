@@ -10,7 +10,7 @@ import {
 import { expectIntactChain } from './support/chain.js';
 import { HELD_STILL, HeldLease, ManualWorker, PERMISSION, USAGE } from './support/manual-worker.js';
 import { useNodes } from './support/nodes.js';
-import { describeEachSharedStore, itOnce, stores } from './support/stores.js';
+import { anyStore, describeEachSharedStore, stores } from './support/stores.js';
 
 const ALLOW = { request_id: '1', kind: 'permission', action: 'allow' };
 const toolUse = (id: string) => ({ type: 'tool_use', payload: { id, name: 'Bash', input: {} } });
@@ -241,41 +241,42 @@ describe.each(stores)('the worker protocol on $name', (store) => {
     expect(await typesOf(session, 257)).toEqual([...Array(256).fill('tool_result'), 'turn.ended']);
   });
 
-  itOnce(store)('tries a failed restore three times, and then does as a person decides', async () => {
-    const decisions = { start_fresh: null, retry_restore: { revision: 0, state: 'kept' } };
-    const cases = [];
-    for (const [decision, checkpoint] of Object.entries(decisions)) {
-      const session = await running();
-      await session.lease.end({ checkpoint_state: 'kept' });
-      await session.lease.release();
-      await api.control(session, 'pause');
-      cases.push({ session, decision, checkpoint, resume: '' });
-    }
-    for (const each of cases) each.resume = await api.control(each.session, 'resume');
-
-    // Both at once, so that they wait out the backoff together.
-    for (let failures = 0; failures < 3 * cases.length;) {
-      for (const granted of (await worker.claims({ max: 1000, wait: 300 })).items) {
-        await new HeldLease(worker, granted).release({ code: 'RESTORE_FAILED', reason: 'no disk' });
-        expect((await api.read(`/v1/sessions/${granted.session_id}`)).attention).toEqual({
-          code: 'RESTORE_FAILED',
-          reason: 'no disk',
-        });
-        failures++;
+  if (anyStore.includes(store))
+    it('tries a failed restore three times, and then does as a person decides', async () => {
+      const decisions = { start_fresh: null, retry_restore: { revision: 0, state: 'kept' } };
+      const cases = [];
+      for (const [decision, checkpoint] of Object.entries(decisions)) {
+        const session = await running();
+        await session.lease.end({ checkpoint_state: 'kept' });
+        await session.lease.release();
+        await api.control(session, 'pause');
+        cases.push({ session, decision, checkpoint, resume: '' });
       }
-    }
+      for (const each of cases) each.resume = await api.control(each.session, 'resume');
 
-    for (const { session, decision, checkpoint, resume } of cases) {
-      expect(await api.read(session.v1)).toMatchObject({
-        status: 'failed',
-        admission_state: 'recovery_required',
-      });
-      expect((await api.read(resume)).error.code).toBe('CONTROL_SUPERSEDED');
-      await api.control(session, 'recovery-decisions', { decision, reason: 'checked' });
-      await api.send(session, 'second');
-      expect((await worker.claim(session)).granted).toMatchObject({ epoch: 5, checkpoint });
-    }
-  });
+      // Both at once, so that they wait out the backoff together.
+      for (let failures = 0; failures < 3 * cases.length;) {
+        for (const granted of (await worker.claims({ max: 1000, wait: 300 })).items) {
+          await new HeldLease(worker, granted).release({ code: 'RESTORE_FAILED', reason: 'no disk' });
+          expect((await api.read(`/v1/sessions/${granted.session_id}`)).attention).toEqual({
+            code: 'RESTORE_FAILED',
+            reason: 'no disk',
+          });
+          failures++;
+        }
+      }
+
+      for (const { session, decision, checkpoint, resume } of cases) {
+        expect(await api.read(session.v1)).toMatchObject({
+          status: 'failed',
+          admission_state: 'recovery_required',
+        });
+        expect((await api.read(resume)).error.code).toBe('CONTROL_SUPERSEDED');
+        await api.control(session, 'recovery-decisions', { decision, reason: 'checked' });
+        await api.send(session, 'second');
+        expect((await worker.claim(session)).granted).toMatchObject({ epoch: 5, checkpoint });
+      }
+    });
 
   describe('bad input', () => {
     let session;

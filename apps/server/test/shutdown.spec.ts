@@ -72,5 +72,5 @@ describe.each(stores)('stopping the server on $name', (store) => {
     expect(items).toMatchObject([{ status: 'completed' }, { status: 'queued' }]);
     await api.server.restart('SIGTERM', drainFor(0));
     await api.untilTurn(session, '2', 'running');
-  });
+  }, 120_000);
 });

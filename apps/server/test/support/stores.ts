@@ -79,9 +79,6 @@ export const readModelStores = unlessChosen(sqlite, postgres);
 /** For what depends on neither. */
 export const anyStore = unlessChosen(sqlite);
 
-/** In a suite that runs on every store: `it` for a slow test that depends on none. */
-export const itOnce = (store: Store) => (anyStore.includes(store) ? it : () => {});
-
 /** Shows as skipped when none of them is chosen. */
 export const describeEachSharedStore =
   sharedStores.length > 0 ? describe.each(sharedStores) : describe.skip.each([postgres, eventStoreDb]);
