@@ -8,6 +8,9 @@ import { MANIFEST_START } from './manifest.js';
 const READ_BYTES = 256 * 1024;
 /** Twice what an append may hold. */
 const MAX_EVENT_BYTES = 2_000_000;
+/** An entry for each line before it, and a million more for streams that are missing or were left out. */
+const MANIFEST_BYTES_PER_STREAM = 128;
+const SPARE_STREAMS = 1_000_000;
 const CARRIAGE_RETURN = 0x0d;
 
 export interface Line {
@@ -52,10 +55,11 @@ function refuseOtherFiles(firstPiece: Buffer): void {
   if (other) throw notAnExport(other[1]);
 }
 
-function maxBytesOf(pieces: Buffer[]): number {
+function maxBytesOf(pieces: Buffer[], linesBefore: number): number {
   // There may be a byte order mark before it.
   const start = Buffer.concat(pieces, MANIFEST_START.length + 3);
-  return start.includes(MANIFEST_START) ? constants.MAX_STRING_LENGTH : MAX_EVENT_BYTES;
+  if (!start.includes(MANIFEST_START)) return MAX_EVENT_BYTES;
+  return Math.min((linesBefore + SPARE_STREAMS) * MANIFEST_BYTES_PER_STREAM, constants.MAX_STRING_LENGTH);
 }
 
 /** Gives each line that is not blank, without a byte order mark or a CR. A line that is too long is the last. */
@@ -89,7 +93,7 @@ export async function readLines(file: string, take: (line: Line) => void): Promi
     }
     held.push(piece.subarray(start));
     heldBytes += piece.length - start;
-    if (heldBytes > MAX_EVENT_BYTES && heldBytes + READ_BYTES > maxBytesOf(held))
+    if (heldBytes > MAX_EVENT_BYTES && heldBytes + READ_BYTES > maxBytesOf(held, number))
       return take({ number: number + 1, text: '', flaw: 'is longer than any event', isUnfinished: false });
   }
   giveHeld([], true);

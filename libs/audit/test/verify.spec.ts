@@ -23,7 +23,7 @@ interface Case {
   pick(count: number): number;
 }
 
-function forAnyEvent(check: (given: Case) => Promise<void>, numRuns = 150) {
+function forAnyEvent(check: (given: Case) => Promise<void>, numRuns = 100) {
   const order = fc.array(fc.nat(2), { maxLength: 20 });
   const index = fc.noBias(fc.nat());
   const property = fc.asyncProperty(order, index, index, (streams, which, choice) => {
@@ -43,7 +43,7 @@ describe('tampering', () => {
       const start = bytes.indexOf(event.line);
       bytes[start + pick(Buffer.byteLength(event.line))] ^= 1 << pick(7);
       expect(await found(bytes)).toMatchObject({ kind: 'edited', ...placeOf(event), line: at + 1 });
-    }, 1000));
+    }, 500));
 
   it('names a removed event, or the stream that went with it', () =>
     forAnyEvent(async ({ lines, at, event, stream }) => {

@@ -1,8 +1,9 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { type ExportOrigin, exportedIdOf, manifestPieces, type StreamEnd } from '@turnlog/audit';
+import { type ExportOrigin, exportedIdOf, manifestPieces } from '@turnlog/audit';
 import type { SessionRef } from '@turnlog/domain';
-import { type Chunk, EventLog, lastHashIn, readChunks, readCut, sessionStream } from '@turnlog/log';
+import { type Chunk, EventLog, readChunks, readCut, sessionStream } from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
+import { StreamEnds } from './stream-ends.js';
 
 type Pages = AsyncIterable<{ readonly chunks: readonly Chunk[] }>;
 
@@ -34,20 +35,11 @@ async function* asPages(chunks: AsyncIterable<Chunk>): Pages {
 }
 
 async function* exported(origin: ExportOrigin, pages: Pages): AsyncGenerator<Buffer | string> {
-  const ends = new Map<string, StreamEnd>();
-  for await (const { chunks } of pages) {
-    const lines: Buffer[] = [];
-    const lastChunks = new Map<string, Chunk>();
-    for (const chunk of chunks) {
-      if (exportedIdOf(chunk.stream) === undefined) continue;
-      lines.push(chunk.bytes);
-      lastChunks.set(chunk.stream, chunk);
-    }
-    for (const { stream, lastSeq, bytes } of lastChunks.values()) {
-      const sessionId = ends.get(stream)?.sessionId ?? exportedIdOf(stream)!;
-      ends.set(stream, { sessionId, lastSeq, hash: lastHashIn(bytes) });
-    }
-    if (lines.length > 0) yield Buffer.concat(lines);
+  const ends = new StreamEnds();
+  for await (const page of pages) {
+    const chunks = page.chunks.filter(({ stream }) => exportedIdOf(stream) !== undefined);
+    for (const chunk of chunks) ends.advance(chunk);
+    if (chunks.length > 0) yield Buffer.concat(chunks.map(({ bytes }) => bytes));
   }
-  yield* manifestPieces(origin, [...ends.values()]);
+  yield* manifestPieces(origin, ends.list());
 }
