@@ -23,21 +23,19 @@ export class Chains {
     return this.ends.get(stream) ?? NO_EVENTS;
   }
 
-  extend({ stream, firstSeq, lastSeq, bytes }: Chunk, onEvent?: (event: StoredEvent) => void): void {
+  extend({ stream, firstSeq, lastSeq, bytes }: Chunk, onEvent?: (event: StreamEnd) => void): void {
     let { seq, hash } = this.endOf(stream);
     if (firstSeq !== seq + 1) throw damaged(this.name, `${stream} goes from seq ${seq} to seq ${firstSeq}`);
     for (let start = 0; seq < lastSeq || start < bytes.length;) {
       const end = bytes.indexOf(NEWLINE, start);
-      const event = end > start && seq < lastSeq && following(hash, bytes.subarray(start, end));
       seq++;
-      if (!event || event.seq !== seq)
-        throw damaged(this.name, `the chain of ${stream} breaks at seq ${seq}`);
-      onEvent?.(event);
-      hash = event.hash;
+      const ownHash = end > start && seq <= lastSeq && hashOf(bytes.subarray(start, end), seq, hash);
+      if (!ownHash) throw damaged(this.name, `the chain of ${stream} breaks at seq ${seq}`);
+      hash = ownHash;
+      onEvent?.({ seq, hash });
       start = end + 1;
     }
-    // A copy, since a slice would keep its whole line in memory.
-    this.ends.set(stream, { seq, hash: Buffer.from(hash).toString() });
+    this.ends.set(stream, { seq, hash });
     this.eventCount += lastSeq - firstSeq + 1;
   }
 
@@ -49,12 +47,11 @@ export class Chains {
   }
 }
 
-function following(previousHash: string, line: Buffer): StoredEvent | undefined {
+/** The line's own hash, if it is the event with that seq and follows `previousHash`. */
+function hashOf(line: Buffer, seq: number, previousHash: string): string | undefined {
   try {
     const event = StoredEvent.parse(line.toString());
-    return isUtf8(line) && StoredEvent.seal(event.head, event.payloadJson, previousHash).line === event.line
-      ? event
-      : undefined;
+    return event.seq === seq && isUtf8(line) ? event.verifiedHash(previousHash) : undefined;
   } catch {
     return undefined;
   }
