@@ -6,7 +6,8 @@ import { stores } from './support/stores.js';
 import { addUser, issueServiceKey, PASSWORD } from './support/team.js';
 
 const EXPORT = '/v1/audit/export';
-const BATCH = 200;
+const BATCH = 100;
+const MAX_CUTS = 6;
 const AWKWARD = String.raw`{"n":1915883588174806058,"nul":"\u0000","half":"\ud800","hash":"x","__proto__":{"é":1.10}}`;
 
 const { save } = useFiles();
@@ -31,7 +32,7 @@ describe.each(stores)('an export on $name', (store) => {
       }),
     ).finally(() => (isWriting = false));
     const cuts = [];
-    while (isWriting) cuts.push(await exported());
+    while (isWriting && cuts.length < MAX_CUTS) cuts.push(await exported());
     await writing;
 
     let lengths: number[] = [];

@@ -33,20 +33,24 @@ export function exportedIdOf(stream: string): string | undefined {
   return stream === WORKSPACE_STREAM ? stream : sessionIdOf(stream);
 }
 
-function eventCountOf(streams: readonly StreamEnd[]): number {
-  return streams.reduce((count, { lastSeq }) => count + lastSeq, 0);
+function eventCountOf(streams: Iterable<StreamEnd>): number {
+  let count = 0;
+  for (const { lastSeq } of streams) count += lastSeq;
+  return count;
 }
 
-/** One line in pieces, since it grows with the number of sessions. */
-export function* manifestPieces(origin: ExportOrigin, streams: readonly StreamEnd[]): Generator<string> {
+/** One line in pieces, since it grows with the number of sessions. It goes through `streams` twice. */
+export function* manifestPieces(origin: ExportOrigin, streams: Iterable<StreamEnd>): Generator<string> {
   const facts = { format: FORMAT, version: VERSION, ...origin, eventCount: eventCountOf(streams) };
-  yield `${JSON.stringify(facts).slice(0, -1)},"streams":[`;
-  for (let start = 0; start < streams.length; start += STREAMS_PER_PIECE) {
-    yield (
-      (start > 0 ? ',' : '') + JSON.stringify(streams.slice(start, start + STREAMS_PER_PIECE)).slice(1, -1)
-    );
+  let piece = `${JSON.stringify(facts).slice(0, -1)},"streams":[`;
+  let count = 0;
+  for (const end of streams) {
+    piece += (count > 0 ? ',' : '') + JSON.stringify(end);
+    if (++count % STREAMS_PER_PIECE > 0) continue;
+    yield piece;
+    piece = '';
   }
-  yield ']}\n';
+  yield `${piece}]}\n`;
 }
 
 export function isStreamId(value: unknown): value is string {

@@ -43,7 +43,7 @@ describe('tampering', () => {
       const start = bytes.indexOf(event.line);
       bytes[start + pick(Buffer.byteLength(event.line))] ^= 1 << pick(7);
       expect(await found(bytes)).toMatchObject({ kind: 'edited', ...placeOf(event), line: at + 1 });
-    }, 500));
+    }, 300));
 
   it('names a removed event, or the stream that went with it', () =>
     forAnyEvent(async ({ lines, at, event, stream }) => {

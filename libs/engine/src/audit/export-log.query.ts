@@ -41,5 +41,5 @@ async function* exported(origin: ExportOrigin, pages: Pages): AsyncGenerator<Buf
     for (const chunk of chunks) ends.advance(chunk);
     if (chunks.length > 0) yield Buffer.concat(chunks.map(({ bytes }) => bytes));
   }
-  yield* manifestPieces(origin, ends.list());
+  yield* manifestPieces(origin, ends);
 }

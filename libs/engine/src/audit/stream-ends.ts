@@ -18,12 +18,11 @@ export class StreamEnds {
     this.hashes.write(lastHashIn(bytes), slot * HASH_BYTES, HASH_BYTES, 'hex');
   }
 
-  list(): StreamEnd[] {
-    return Array.from(this.slots, ([stream, slot]) => ({
-      sessionId: exportedIdOf(stream)!,
-      lastSeq: this.lastSeqs[slot]!,
-      hash: this.hashes.toString('hex', slot * HASH_BYTES, (slot + 1) * HASH_BYTES),
-    }));
+  *[Symbol.iterator](): Iterator<StreamEnd> {
+    for (const [stream, slot] of this.slots) {
+      const hash = this.hashes.toString('hex', slot * HASH_BYTES, (slot + 1) * HASH_BYTES);
+      yield { sessionId: exportedIdOf(stream)!, lastSeq: this.lastSeqs[slot]!, hash };
+    }
   }
 
   private add(stream: string): number {
