@@ -102,14 +102,17 @@ function api(dataDir) {
       assert.equal(jsonOf(answer).next_seq, createdCount + eventCount + 1),
 
     async rebuild(connection) {
-      const { generations } = jsonOf(await post(connection, '/v1/projections/reproject', '{}', 202));
-      const { name } = generations.find(({ role }) => role === 'building');
+      const generations = async () => jsonOf(await get(connection, '/v1/projections')).generations;
+      const withRole = (all, wanted) => all.find(({ role }) => role === wanted);
+      // A small log may be rebuilt before the request is answered, so the new generation is known by not being this.
+      const old = withRole(await generations(), 'live');
+      await post(connection, '/v1/projections/reproject', '{}', 202);
       for (const deadline = Date.now() + REBUILD_MS; ; await sleep(50)) {
-        const status = jsonOf(await get(connection, '/v1/projections'));
-        const generation = status.generations.find((each) => each.name === name);
-        if (generation?.role === 'live') return;
-        const isBuilding = generation?.role === 'building' && !generation.last_error;
-        assert.ok(isBuilding && Date.now() < deadline, `${name} did not go live: ${JSON.stringify(status)}`);
+        const all = await generations();
+        if (withRole(all, 'live').name !== old.name) return;
+        const building = withRole(all, 'building');
+        const isGoingOn = building && !building.last_error && Date.now() < deadline;
+        assert.ok(isGoingOn, `No new generation went live: ${JSON.stringify(all)}`);
       }
     },
 
