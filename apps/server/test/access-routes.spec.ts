@@ -54,6 +54,7 @@ const anyone = { may: EVERYONE };
 const known = { may: KNOWN };
 const loggedIn = { may: LOGINS };
 const admins = { may: [...ADMINS, 'key admin'] };
+const auditors = { may: [...ADMINS, ...AUDITORS] };
 const workers = { may: [...ADMINS, 'key worker'] };
 const keyManagers = { may: [...LOGINS, 'ownerKey', 'key admin'] };
 const readers = { may: [...SEERS, ...STRANGERS, ...AUDITORS, 'key sessions:read'] };
@@ -113,6 +114,12 @@ const TABLE: [route: string, rule: Rule, status: number, body?: unknown][] = [
   ['GET /v1/prices', catalogReaders, 200],
   ['PUT /v1/prices/{model}', admins, 200, PRICE],
   ['DELETE /v1/prices/{model}', admins, 204],
+
+  ['GET /v1/projections', admins, 200],
+  ['DELETE /v1/projections/reproject', admins, 409],
+  ['POST /v1/projections/reproject', admins, 202],
+  ['POST /v1/audit/check', auditors, 200],
+  ['GET /v1/audit/export', auditors, 200],
 
   [`${SUMMARY}=me`, readers, 200],
   [`${SUMMARY}=installation`, { may: ['owner'] }, 200],

@@ -1,12 +1,11 @@
 import { copyFile, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
-import { decide, evolve, unrestricted } from '@turnlog/domain';
-import { chunkOf, sessionStream, SqliteLog, StoredEvent } from '@turnlog/log';
-import { create, FAKE_PRICE } from '../../domain/test/commands.js';
+import { unrestricted } from '@turnlog/domain';
+import { SqliteLog, StoredEvent } from '@turnlog/log';
 import { ListTurnsHandler, ListTurnsQuery, ReadModels, openSqliteGenerations } from '../src/index.js';
+import { sessionWriter } from './session-writer.js';
 
 let folder, log, opened, logged;
 
@@ -33,61 +32,7 @@ async function open(name = 'live') {
 
 const closeLast = () => opened.pop().close();
 
-/** Writes one session's stream straight into the log. */
-function writer(id) {
-  let session = null;
-  let hash = '';
-  const append = async (drafts, v = 1) => {
-    let seq = session?.lastSeq ?? 0;
-    const events = drafts.map(({ type, payloadJson, turnId = null }) => {
-      const head = {
-        id: 'e',
-        sessionId: id,
-        seq: ++seq,
-        type,
-        v,
-        actor: {},
-        by: 'me',
-        turnId,
-        createdAt: new Date().toISOString(),
-      };
-      const event = StoredEvent.seal(head, payloadJson, hash);
-      hash = event.hash;
-      return event;
-    });
-    if (v === 1) session = events.reduce(evolve, session);
-    const position = await log.append(chunkOf(sessionStream(id), events));
-    for (const readModels of opened) readModels.notice(position);
-  };
-  const send = (command) => append(decide(session, command, Date.now()));
-  const lease = { epoch: 1, holder: 'me' };
-  const usage = { model: 'fake', input_tokens: 1, output_tokens: 1, cached_tokens: 1 };
-  return {
-    append,
-    send,
-    create: (message = 'hello') => send(create({ message })),
-    async runFirstTurn() {
-      await send({ type: 'claim', workerId: 'w' });
-      await send({ type: 'startTurn', lease, turnId: '1' });
-      await send({
-        type: 'appendOutput',
-        lease,
-        turnId: '1',
-        batch: 1,
-        events: [{ type: 'assistant', payloadJson: '{}' }],
-      });
-      await send({
-        type: 'endTurn',
-        lease,
-        turnId: '1',
-        status: 'completed',
-        reason: null,
-        usage,
-        price: FAKE_PRICE,
-      });
-    },
-  };
-}
+const writer = (id) => sessionWriter(log, id, (position) => opened.forEach((each) => each.notice(position)));
 
 async function rowsOf(readModels) {
   const db = await readModels.current(async (db) => db);
@@ -169,16 +114,26 @@ it('keeps reads of one session current, and refuses lists, while the projector f
   expect(await rowsOf(live)).toEqual(await rowsOf(await open('rebuilt')));
 });
 
-it('never passes over an event that it does not know', async () => {
+it('never passes over an event that it does not know, and goes on with other sessions', async () => {
   const live = await open();
-  const [newer, other] = [writer('A'), writer('B')];
+  const claimable = () =>
+    opened[0].current((db) => db.session.findMany({ where: { claimableSince: { gte: 0 } }, select: { id: true } }));
+  const newer = writer('A');
   await newer.create();
-  await newer.append([{ type: 'session.renamed', payloadJson: '{}' }], 2);
-  await other.create();
+  await newer.append([{ type: 'session.renamed', payloadJson: '{}' }], { v: 2 });
+  await writer('B').create();
+  expect(await claimable()).toEqual([{ id: 'B' }]);
+  expect(live.health.status).toBe('failing');
+  expect(logged).toHaveBeenCalledWith(expect.stringContaining('Event 4 of A is session.renamed v2'));
 
-  while (live.health.status !== 'failing') await sleep(10);
-  await expect(live.fold('A')).rejects.toMatchObject({ code: 'UNKNOWN_EVENT', status: 503 });
-  expect((await live.fold('B')).lastSeq).toBe(3);
+  await closeLast();
+  const reopened = await open();
+  await newer.append([{ type: 'note', payloadJson: '{}' }]);
+  await writer('C').create();
+  expect(await claimable()).toEqual([{ id: 'B' }, { id: 'C' }]);
+  await expect(reopened.fold('A')).rejects.toMatchObject({ code: 'UNKNOWN_EVENT', status: 503 });
+  await expect(reopened.complete((db) => db.session.count())).rejects.toMatchObject({ code: 'UNKNOWN_EVENT' });
+  expect((await reopened.fold('B')).lastSeq).toBe(3);
 });
 
 it('projects more sessions than one batch holds', async () => {
