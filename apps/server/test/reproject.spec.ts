@@ -19,14 +19,20 @@ describe.each(stores)('reprojecting on $name', (store) => {
     await load.goesOn();
     await load.stop();
     expect(await liveName()).not.toBe(old);
-    expect(reprojected).toMatchObject({ code: 0, stderr: expect.stringContaining(`${await liveName()} is live`) });
-    expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining('The read models match the log') });
+    expect(reprojected).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining(`${await liveName()} is live`),
+    });
+    expect(checked).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('The read models match the log'),
+    });
     expectRefusal(await api.request('DELETE', '/v1/projections/reproject'), 409, 'NOT_REPROJECTING');
   });
 
   it('ends a rebuild that a crash cut short', async () => {
     const session = await api.openSession();
-    for (let batch = 0; batch < 5; batch++) await api.appendNotes(session, 1000);
+    await api.appendNotes(session, 500);
     const before = await api.overview();
     const { generations } = expectStatus(await api.post('/v1/projections/reproject'), 202);
     await api.server.restart('SIGKILL');

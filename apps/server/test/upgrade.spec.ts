@@ -8,7 +8,16 @@ import { CheckedLoad } from './support/checked-load.js';
 import { newDataDir } from './support/server.js';
 import { postgres, sqlite, stores } from './support/stores.js';
 
-const BUILD_INPUTS = ['apps', 'libs', 'prisma', 'scripts', 'nest-cli.json', 'package.json', 'tsconfig.base.json', 'tsconfig.json'];
+const BUILD_INPUTS = [
+  'apps',
+  'libs',
+  'prisma',
+  'scripts',
+  'nest-cli.json',
+  'package.json',
+  'tsconfig.base.json',
+  'tsconfig.json',
+];
 
 let folder: string;
 let changed: { bin: string; args: string[] };

@@ -117,7 +117,9 @@ it('keeps reads of one session current, and refuses lists, while the projector f
 it('never passes over an event that it does not know, and goes on with other sessions', async () => {
   const live = await open();
   const claimable = () =>
-    opened[0].current((db) => db.session.findMany({ where: { claimableSince: { gte: 0 } }, select: { id: true } }));
+    opened[0].current((db) =>
+      db.session.findMany({ where: { claimableSince: { gte: 0 } }, select: { id: true } }),
+    );
   const newer = writer('A');
   await newer.create();
   await newer.append([{ type: 'session.renamed', payloadJson: '{}' }], { v: 2 });
@@ -132,7 +134,9 @@ it('never passes over an event that it does not know, and goes on with other ses
   await writer('C').create();
   expect(await claimable()).toEqual([{ id: 'B' }, { id: 'C' }]);
   await expect(reopened.fold('A')).rejects.toMatchObject({ code: 'UNKNOWN_EVENT', status: 503 });
-  await expect(reopened.complete((db) => db.session.count())).rejects.toMatchObject({ code: 'UNKNOWN_EVENT' });
+  await expect(reopened.complete((db) => db.session.count())).rejects.toMatchObject({
+    code: 'UNKNOWN_EVENT',
+  });
   expect((await reopened.fold('B')).lastSeq).toBe(3);
 });
 

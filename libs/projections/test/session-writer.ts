@@ -57,4 +57,3 @@ export function sessionWriter(log, id, notice) {
     },
   };
 }
-

@@ -81,7 +81,11 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('generations 
     await until(async () => (await status())[1].last_error);
     expect(await status()).toMatchObject([
       { name: old, role: 'live', progress: 1, lag_seconds: 0, event_count: 6, last_error: null },
-      { role: 'building', progress: 0, last_error: { message: expect.stringContaining('held'), is_resolved: false } },
+      {
+        role: 'building',
+        progress: 0,
+        last_error: { message: expect.stringContaining('held'), is_resolved: false },
+      },
     ]);
 
     const count = await node.complete(async (db) => {
@@ -147,7 +151,10 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('generations 
       const { state } = await db.session.findUniqueOrThrow({ where: { id: 'T' } });
       const changed = JSON.parse(state);
       changed.usage.tokenCount = 7;
-      await db.session.update({ where: { id: 'T' }, data: { status: 'idle', state: JSON.stringify(changed) } });
+      await db.session.update({
+        where: { id: 'T' },
+        data: { status: 'idle', state: JSON.stringify(changed) },
+      });
       await db.usage.delete({ where: { sessionId: 'S299' } });
       await db.turn.create({ data: { sessionId: 'T', number: 100, state: '{}' } });
       await db.checkpoint.updateMany({ data: { inputBytes: 1 } });
@@ -158,8 +165,22 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('generations 
         ['Session', { id: 'T' }, 'differs', 'state.usage.tokenCount', '7', '3'],
         ['Turn', { sessionId: 'T', number: '100' }, 'extra', null, null, null],
         ['Usage', { sessionId: 'S299' }, 'missing', null, null, null],
-        ['Checkpoint', { logId: log.id }, 'differs', 'inputBytes', expect.stringMatching(/^"?1"?$/), expect.any(String)],
-      ].map(([table, key, found, field, was, rebuilt]) => ({ table, key, kind: found, field, stored: was, rebuilt })),
+        [
+          'Checkpoint',
+          { logId: log.id },
+          'differs',
+          'inputBytes',
+          expect.stringMatching(/^"?1"?$/),
+          expect.any(String),
+        ],
+      ].map(([table, key, found, field, was, rebuilt]) => ({
+        table,
+        key,
+        kind: found,
+        field,
+        stored: was,
+        rebuilt,
+      })),
     );
 
     const old = node.liveName;

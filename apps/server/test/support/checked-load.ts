@@ -38,7 +38,9 @@ export class CheckedLoad {
     while (!this.isStopped) {
       const post = (path: string, body: unknown, key = crypto.randomUUID()) =>
         this.call('POST', path, 201, body, key);
-      const { id } = await post('/projects/default/sessions', { kind: this.rounds % 2 ? 'criativa' : 'consultiva' });
+      const { id } = await post('/projects/default/sessions', {
+        kind: this.rounds % 2 ? 'criativa' : 'consultiva',
+      });
       const session = { id, v1: `/v1/sessions/${id}`, lifecycle: `/projects/default/sessions/${id}` };
       this.sessions.push(session as SessionPaths);
 
@@ -61,7 +63,8 @@ export class CheckedLoad {
       const api = this.apis[this.calls++ % this.apis.length];
       const sent = api.request(method, path, body, { 'idempotency-key': key });
       const answer = await (this.isOutageAllowed ? sent.catch(() => RETRY as typeof RETRY) : sent);
-      if (answer !== RETRY && !(this.isOutageAllowed && answer.status === 503)) return expectStatus(answer, status);
+      if (answer !== RETRY && !(this.isOutageAllowed && answer.status === 503))
+        return expectStatus(answer, status);
       if (this.failure) throw this.failure;
       await new Promise((resolve) => setTimeout(resolve, 20));
     }

@@ -23,6 +23,8 @@ export const clockShiftedBy = (seconds: number) => ({
 });
 
 export interface ServerOptions {
+  /** Another build's command. */
+  bin?: string;
   args?: string[];
   env?: Record<string, string>;
 }
@@ -85,7 +87,15 @@ export class TestServer {
   async start(options = this.options) {
     this.options = options;
     this.output = '';
-    const args = [BIN, 'serve', '--data', this.dataDir, '--port', String(this.port), ...(options.args ?? [])];
+    const args = [
+      options.bin ?? BIN,
+      'serve',
+      '--data',
+      this.dataDir,
+      '--port',
+      String(this.port),
+      ...(options.args ?? []),
+    ];
     this.process = spawn(process.execPath, args, {
       env: { ...cleanEnv, ...this.installation.env, ...options.env },
     });
