@@ -9,5 +9,6 @@ export {
   type StreamEnd,
 } from './manifest.js';
 export type { Identity } from './identities.js';
+export { writeNewFile } from './new-file.js';
 export { readSession } from './session-state.js';
 export { verifyExport } from './verify.js';

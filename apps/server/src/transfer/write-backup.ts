@@ -3,7 +3,6 @@ import tar from 'tar-stream';
 import { encodePart, HEADER, HEADER_ENTRY, MANIFEST_ENTRY, manifestOf, partEntry } from './backup-format.js';
 import { Chains } from './chains.js';
 import type { Totals } from './fill.js';
-import { writeNewFile } from './new-file.js';
 import type { Show, Source } from './source.js';
 
 interface Entry {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream, lstatSync, rmSync, type WriteStream } from 'node:fs';
 import { once } from 'node:events';
-import { link, open } from 'node:fs/promises';
+import { open, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -22,8 +22,9 @@ export async function writeNewFile(path: string, write: (file: WriteStream) => P
     file = createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true, highWaterMark: 1024 * 1024 });
     await once(file, 'ready');
     await write(file);
-    // Unlike a rename, it fails if the name has been taken meanwhile.
-    await link(draft, path);
+    // A rename would replace a file that has appeared meanwhile, so the name is claimed first.
+    await writeFile(path, '', { flag: 'wx', mode: 0o600 });
+    await rename(draft, path);
     await syncFolder(dirname(path));
   } catch (cause) {
     const { code, syscall, message } = cause as NodeJS.ErrnoException;
