@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
-import { checkCommand } from './audit/check.js';
 import { auditCommands } from './audit/commands.js';
 import { controlCommands } from './controls.js';
 import { keysCommand } from './keys.js';
@@ -33,7 +32,7 @@ const { version, description } = createRequire(import.meta.url)('turnlog/package
 const auditCommand = new Command('audit').description(
   'export the log, and check it with or without a server',
 );
-for (const command of [...auditCommands, checkCommand]) auditCommand.addCommand(command);
+for (const command of auditCommands) auditCommand.addCommand(command);
 
 const program = new Command('turnlog').description(description).version(version).exitOverride();
 for (const command of [

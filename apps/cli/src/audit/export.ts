@@ -1,9 +1,10 @@
+import { stat } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
 import type { Turnlog } from '@turnlog/sdk';
 import { notBlank } from '../arguments.js';
 import { clientCommand, type ClientFlags, withClient } from '../client-command.js';
 import { escapeControls } from '../escape.js';
 import { print, tell } from '../output.js';
-import { writeNewFile } from './new-file.js';
 
 interface ExportFlags extends ClientFlags {
   out: string;
@@ -18,7 +19,11 @@ export const exportCommand = clientCommand('export')
 
 async function save(client: Turnlog, { out, session }: ExportFlags): Promise<void> {
   const pieces = download(client, session);
-  if (out !== '-') return tell(`Wrote ${out} (${await writeNewFile(out, pieces)} bytes).`);
+  if (out !== '-') {
+    const { writeNewFile } = await import('@turnlog/audit');
+    await writeNewFile(out, (file) => pipeline(pieces, file));
+    return tell(`Wrote ${out} (${(await stat(out)).size} bytes).`);
+  }
   for await (const piece of pieces) await print(process.stdout.isTTY ? escapeControls(piece) : piece);
 }
 

@@ -1,4 +1,5 @@
 import { pipeline } from 'node:stream/promises';
+import { writeNewFile } from '@turnlog/audit';
 import tar from 'tar-stream';
 import { encodePart, HEADER, HEADER_ENTRY, MANIFEST_ENTRY, manifestOf, partEntry } from './backup-format.js';
 import { Chains } from './chains.js';

@@ -125,9 +125,7 @@ async function requireCheckpoint(
       if (error.code !== UNDEFINED_TABLE) throw error;
     });
   if (!found?.rowCount)
-    throw new Error(
-      'The read models have gone back in time or are gone. Unless they are being rebuilt, restart this node.',
-    );
+    throw new Error('The read models have gone back in time or are gone. Restart this node, or reproject.');
 }
 
 function spelling(schema: string): Spelling {
