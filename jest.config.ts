@@ -2,7 +2,7 @@
 import type { Config } from 'jest';
 
 // Jest's ESM mode needs a newer Node than the product does, so tests and ESM-only packages run as CommonJS.
-const esmOnlyPackages = ['@nestjs', 'path-to-regexp', 'content-disposition', 'cookie'];
+const esmOnlyPackages = ['@nestjs', 'path-to-regexp', 'content-disposition', 'cookie', 'p-map'];
 
 const config: Config = {
   roots: ['<rootDir>/apps', '<rootDir>/libs'],

@@ -4,7 +4,7 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Authenticator, EngineModule, type Stores } from '@turnlog/engine';
 import { PROJECTION_HANDLERS } from '@turnlog/projections';
-import type { FastifyReply } from 'fastify';
+import { errorCodes, type FastifyReply } from 'fastify';
 import { AuthController } from './access/auth.controller.js';
 import { KeysController } from './access/keys.controller.js';
 import { UsersController } from './access/users.controller.js';
@@ -18,6 +18,8 @@ import { ControlsController } from './controls/controls.controller.js';
 import { RequestsController } from './controls/requests.controller.js';
 import { AppendEventsController } from './events/append-events.controller.js';
 import { ReadEventsController } from './events/read-events.controller.js';
+import { BYTES_TYPE } from './files/download.js';
+import { OutputsController } from './files/outputs.controller.js';
 import { HealthController } from './health/health.controller.js';
 import { requireCallers } from './http/authentication.js';
 import { DtoPipe } from './http/dto.js';
@@ -34,6 +36,7 @@ import { SessionsController } from './sessions/sessions.controller.js';
 import { TurnsController } from './sessions/turns.controller.js';
 import { LimitsController } from './usage/limits.controller.js';
 import { UsageController } from './usage/usage.controller.js';
+import { LeasedDataController } from './workers/leased-data.controller.js';
 import { LeasesController } from './workers/leases.controller.js';
 import { WorkController } from './workers/work.controller.js';
 import { WorkerGateway } from './workers/worker-gateway.js';
@@ -45,6 +48,7 @@ import { WorkerGateway } from './workers/worker-gateway.js';
     ControlsController,
     RequestsController,
     ReceiptsController,
+    OutputsController,
     ReadEventsController,
     AppendEventsController,
     ProjectsController,
@@ -64,6 +68,7 @@ import { WorkerGateway } from './workers/worker-gateway.js';
     ProjectionsController,
     LeasesController,
     WorkController,
+    LeasedDataController,
     HealthController,
   ],
   providers: [OpenWaits, WorkerGateway, ...PROJECTION_HANDLERS],
@@ -106,6 +111,9 @@ export async function createApp(stores: Stores, corsOrigins: string[]): Promise<
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_, body, done) =>
     done(null, body),
+  );
+  fastify.addContentTypeParser(BYTES_TYPE, ({ routeOptions }, body, done) =>
+    routeOptions.config.takesBytes ? done(null, body) : done(new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE()),
   );
   app.useGlobalPipes(new DtoPipe());
   app.useGlobalFilters(new ErrorFilter());

@@ -1,3 +1,4 @@
+import { BlobsUnavailable } from '@turnlog/blobs';
 import { Refusal, unavailable } from '@turnlog/domain';
 import { LogUnavailable } from '@turnlog/log';
 
@@ -5,5 +6,6 @@ import { LogUnavailable } from '@turnlog/log';
 export function asRefusal(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof LogUnavailable) return unavailable('The event log', error);
+  if (error instanceof BlobsUnavailable) return unavailable('The blob store', error);
   return undefined;
 }

@@ -4,6 +4,7 @@ export type { GenerationStore } from './generations/generation.js';
 export * from './generations/stores.js';
 export * from './handlers.js';
 export * from './projecting/session-fold.js';
+export type { Totals } from './projecting/totals.js';
 export type { ProjectorHealth } from './projector.js';
 export * from './queries/get-receipt.query.js';
 export * from './queries/list-generations.query.js';

@@ -1,5 +1,7 @@
 /** Why the server refuses a request. The server does not compile unless this is exactly its own list. */
 export type RefusalCode =
+  | 'BLOB_LOST'
+  | 'BLOB_MISMATCH'
   | 'CHECK_RUNNING'
   | 'CURSOR_AHEAD'
   | 'DECISION_NOT_APPLICABLE'

@@ -1,4 +1,5 @@
 import { createParser } from 'eventsource-parser';
+import type { SessionEvent } from './wire.js';
 
 /** How a streamed answer carries stored lines. */
 export interface Framing {
@@ -18,6 +19,10 @@ export const NDJSON: Framing = {
     };
   },
 };
+
+export function parseEventLines(text: string): SessionEvent[] {
+  return NDJSON.splitter()(text).map((line) => JSON.parse(line) as SessionEvent);
+}
 
 export const SSE: Framing = {
   mediaType: 'text/event-stream',

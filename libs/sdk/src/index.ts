@@ -12,11 +12,13 @@ export type {
   ProjectionStatus,
 } from './projections.js';
 export type { CallOptions, ClientOptions, ListOptions, WriteOptions } from './transport.js';
+export { parseEventLines } from './framing.js';
+export type { Output } from './outputs.js';
 export type { Reply, RequestContext, RequestHandler } from './request-handling.js';
 export { waitForReceipt } from './wait-for-receipt.js';
 export { followTurn, waitForTurn } from './wait-for-turn.js';
 export type { WaitOptions } from './watch.js';
 export type * from './wire.js';
 export { workerClient } from './worker-client.js';
-export type * from './worker-protocol.js';
+export * from './worker-protocol.js';
 export type * from './workspace-wire.js';

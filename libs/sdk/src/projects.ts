@@ -24,7 +24,7 @@ export class Projects {
   /** Opens the project's one technical session, or finds it if the repository is the same. */
   bootstrap(
     projectId: string,
-    body: { repositoryId: string },
+    body: { repositoryId: string; profileId?: string },
     { signal }: CallOptions = {},
   ): Promise<{ sessionId: string }> {
     return this.transport.json({

@@ -1,4 +1,5 @@
 import { Events } from './events.js';
+import { Outputs } from './outputs.js';
 import { path } from './path.js';
 import { Requests } from './requests.js';
 import type { CallOptions, ListOptions, Transport, WriteOptions } from './transport.js';
@@ -23,6 +24,7 @@ export class Sessions {
   readonly turns: Turns;
   readonly events: Events;
   readonly requests: Requests;
+  readonly outputs: Outputs;
   readonly recoveryDecisions: RecoveryDecisions;
 
   constructor(private readonly transport: Transport) {
@@ -30,6 +32,7 @@ export class Sessions {
     this.turns = new Turns(transport);
     this.events = new Events(transport);
     this.requests = new Requests(transport);
+    this.outputs = new Outputs(transport);
     this.recoveryDecisions = new RecoveryDecisions(transport);
   }
 

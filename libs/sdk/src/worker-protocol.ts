@@ -2,7 +2,7 @@
  * What a worker asks of the server. Every call is safe to send again.
  * In the routes, LEASE is `/v1/worker/sessions/{session_id}/leases/{epoch}` and TURN is `LEASE/turns/{turn_id}`.
  */
-import type { Question, Resolution, SessionKind } from './wire.js';
+import type { Question, Resolution, SessionEvent, SessionKind } from './wire.js';
 
 export interface LeaseRef {
   session_id: string;
@@ -11,13 +11,45 @@ export interface LeaseRef {
 
 export interface Checkpoint {
   revision: number;
+  /** Of its `checkpoint.committed`. */
+  seq: number;
   /** What the worker that ended the last turn sent as `checkpoint_state`. */
   state: string | null;
+  /** And as `checkpoint_manifest`. */
+  manifest: string | null;
 }
+
+/** The most that one blob holds, and so the largest output that is stored. */
+export const MAX_BLOB_BYTES = 100 * 1024 * 1024;
+export const MAX_MANIFEST_ENTRIES = 200_000;
+
+/** One of a session's blobs. Those of kind `files` are pruned with their checkpoints; `events` stay. */
+export interface BlobRef {
+  kind: 'files' | 'events';
+  sha256: string;
+}
+
+/**
+ * A line of a manifest, which is an NDJSON blob of kind `files`. A path has forward slashes and starts with
+ * `workspace` or `home`. The files below `workspace/out/` are the session's outputs.
+ */
+export type ManifestEntry =
+  | { type: 'folder'; path: string; mode: number }
+  | { type: 'link'; path: string; target: string }
+  | {
+      type: 'file';
+      path: string;
+      mode: number;
+      bytes: number;
+      /** The hashes of its parts, in order. An output has one, or none if it is too large. */
+      blobs: string[];
+    };
 
 export interface Lease extends LeaseRef {
   profile_id: string;
   kind: SessionKind;
+  /** A repository bootstrap opened it, and its first turn is the clone. */
+  technical: boolean;
   /** The profile's model and the session's repository, as the session took them. */
   model: string | null;
   repository: { url: string; ref: string | null } | null;
@@ -84,6 +116,8 @@ export interface UsageReport {
   input_tokens: number;
   output_tokens: number;
   cached_tokens?: number;
+  /** The agent's own figure, used instead of the model's price. */
+  cost_usd?: string;
 }
 
 export type NewRequest =
@@ -106,6 +140,10 @@ export interface TurnEnding {
   usage?: UsageReport;
   /** At most 64 KiB. The next worker gets it with its lease. */
   checkpoint_state?: string;
+  /** The hash of a manifest. It and all that it names must have been uploaded, or be in the checkpoint before. */
+  checkpoint_manifest?: string;
+  /** Why the two above are those of the checkpoint before. The session then shows `CONTEXT_GAP`. */
+  checkpoint_failure?: string;
 }
 
 export interface StartFailure {
@@ -150,6 +188,12 @@ export interface WorkerProtocol {
   ): Promise<RequestState>;
   /** `POST TURN/end` */
   endTurn(lease: LeaseRef, turnId: string, ending: TurnEnding): Promise<void>;
+  /** `PUT LEASE/blobs/{kind}/{sha256}`. Bytes that have another hash are `BLOB_MISMATCH`. */
+  putBlob(lease: LeaseRef, blob: BlobRef, bytes: number, body: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void>;
+  /** `GET LEASE/blobs/{kind}/{sha256}`. It can also fail while it is read. */
+  getBlob(lease: LeaseRef, blob: BlobRef, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
+  /** `GET LEASE/events?beforeSeq` gives the last events before that seq, up to 512 KiB, as NDJSON. */
+  readHistory(lease: LeaseRef, beforeSeq: number): Promise<SessionEvent[]>;
   /** `POST LEASE/release` */
   release(lease: LeaseRef, release: Release): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { EventEmitter, once } from 'node:events';
+import { EventEmitter, once, setMaxListeners } from 'node:events';
 import type { Lease, Order, StartFailure, WorkerProtocol } from '@turnlog/sdk';
 import { type Agent, OutcomeUnknown } from './agent.js';
 import { isSessionGone, reasonOf } from './failures.js';
@@ -38,6 +38,7 @@ export class HeldSession {
     readonly lease: Lease,
     private readonly context: HeldSessionContext,
   ) {
+    setMaxListeners(0, this.over.signal);
     this.line = new LeaseLine(context.protocol, lease, this.over.signal);
   }
 
@@ -89,8 +90,9 @@ export class HeldSession {
   }
 
   private async open(): Promise<{ agent?: OpenAgent; failure?: StartFailure }> {
-    const { session_id: sessionId, profile_id: profileId, kind, model, repository, checkpoint } = this.lease;
-    const session = { sessionId, profileId, kind, model, repository, checkpoint, signal: this.over.signal };
+    const { session_id: sessionId, profile_id: profileId, kind, technical, model, repository, checkpoint } = this.lease;
+    const session = {
+sessionId, profileId, kind, technical, model, repository, checkpoint, files: this.line.files, readHistory: (beforeSeq: number) => this.line.readHistory(beforeSeq), signal: this.over.signal };
     const { agent, openSeconds, stopGraceSeconds, onError } = this.context;
     const failed = (error: unknown): StartFailure => {
       onError(error);
@@ -142,8 +144,9 @@ export class HeldSession {
     const last = this.turn;
     // An order can still name a turn that has just ended.
     if (last?.turnId === turnId && last.hasStarted) return;
-    const state = last ? last.checkpointState : (this.lease.checkpoint?.state ?? undefined);
-    const turn = (this.turn = new TurnRun(turnId, this.line, agent, state));
+    const { state, manifest } = this.lease.checkpoint ?? {};
+    const committed = last?.committed ?? { state: state ?? undefined, manifest: manifest ?? undefined };
+    const turn = (this.turn = new TurnRun(turnId, this.line, agent, committed));
     this.isTurnRunning = true;
     await turn.run();
     this.isTurnRunning = false;

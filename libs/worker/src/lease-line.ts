@@ -1,19 +1,28 @@
 import type {
   AgentEvent,
   Batch,
+  BlobRef,
   Lease,
   NewRequest,
   Order,
   Resolution,
+  SessionEvent,
   TurnEnding,
   UsageReport,
   WorkerProtocol,
 } from '@turnlog/sdk';
+import type { SessionFiles } from './agent.js';
 import { POLL_SECONDS, polling, retrying } from './retrying.js';
 
 /** The calls under one lease. Each is sent until it is answered, or until `signal` says that the session is over. */
 export class LeaseLine {
   private lastBatch = 0;
+
+  readonly files: SessionFiles = {
+    put: (sha256, bytes, open) => this.putBlob({ kind: 'files', sha256 }, bytes, open),
+    get: (sha256, consume) =>
+      this.send(async () => consume(await this.protocol.getBlob(this.lease, { kind: 'files', sha256 }, this.signal))),
+  };
 
   constructor(
     private readonly protocol: WorkerProtocol,
@@ -60,6 +69,33 @@ export class LeaseLine {
 
   endTurn(turnId: string, ending: TurnEnding): Promise<void> {
     return this.send(() => this.protocol.endTurn(this.lease, turnId, ending));
+  }
+
+  /** A source that fails would look like a broken connection, and be tried for ever. */
+  putBlob(blob: BlobRef, bytes: number, open: () => AsyncIterable<Uint8Array> | Uint8Array[]): Promise<void> {
+    let failure: unknown;
+    async function* source(): AsyncGenerator<Uint8Array> {
+      try {
+        let left = bytes;
+        for await (const piece of open()) {
+          if ((left -= piece.length) < 0) break;
+          yield piece;
+        }
+        if (left !== 0)
+          throw Object.assign(new Error(`Blob ${blob.sha256} is not ${bytes} bytes long.`), { code: 'BLOB_MISMATCH' });
+      } catch (error) {
+        throw (failure = error);
+      }
+    }
+    return this.send(() =>
+      this.protocol
+        .putBlob(this.lease, blob, bytes, source(), this.signal)
+        .catch((error: unknown) => Promise.reject(failure ?? error)),
+    );
+  }
+
+  readHistory(beforeSeq: number): Promise<SessionEvent[]> {
+    return this.send(() => this.protocol.readHistory(this.lease, beforeSeq));
   }
 
   /** One at a time. A write that is refused does not use up its number. */

@@ -1,4 +1,4 @@
-import type { Agent, AgentSession, AgentTurn, TurnResult } from './agent.js';
+import type { Agent, AgentCheckpoint, AgentSession, AgentTurn, TurnResult } from './agent.js';
 import { GAVE_UP, withinGrace } from './patience.js';
 
 const MAX_STATE_BYTES = 64 * 1024;
@@ -27,14 +27,20 @@ export class OpenAgent {
     return withinGrace(withinGrace(running, this.session.signal, 0), turn.signal, this.graceMs);
   }
 
+  get keepsState(): boolean {
+    return this.agent.checkpoint !== undefined;
+  }
+
   /** Gives nothing if the agent keeps no state. `hurry` aborts when the turn was told to stop. */
-  async checkpoint(hurry: AbortSignal): Promise<string | undefined> {
+  async checkpoint(hurry: AbortSignal): Promise<AgentCheckpoint> {
     const taking = (async () => this.agent.checkpoint?.(this.state, this.session))();
-    const state = await withinGrace(withinGrace(taking, this.session.signal, 0), hurry, this.graceMs);
+    const taken = await withinGrace(withinGrace(taking, this.session.signal, 0), hurry, this.graceMs);
     this.session.signal.throwIfAborted();
-    if (state === GAVE_UP) throw new Error('The agent did not give its state in time.');
+    if (taken === GAVE_UP) throw new Error('The agent did not give its state in time.');
+    const isWhole = typeof taken === 'object' && taken !== null && ('state' in taken || 'manifest' in taken);
+    const { state, manifest } = isWhole ? taken : { state: taken, manifest: undefined };
     if (state === undefined || (typeof state === 'string' && Buffer.byteLength(state) <= MAX_STATE_BYTES))
-      return state;
+      return { state, manifest };
     throw new Error(
       typeof state === 'string'
         ? `The state is over the limit of ${MAX_STATE_BYTES} bytes.`

@@ -1,10 +1,12 @@
+import { hash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import type { NewRequest, Resolution } from '@turnlog/sdk';
-import type { AgentTurn } from './agent.js';
+import type { AgentTurn, Attachment } from './agent.js';
+import { oversizeResult, previewOf } from './large-results.js';
 import type { LeaseLine } from './lease-line.js';
 import { Outbox } from './outbox.js';
 
-type Writers = Pick<AgentTurn, 'emit' | 'reportUsage' | 'requestPermission' | 'ask'>;
+type Writers = Pick<AgentTurn, 'emit' | 'attach' | 'reportUsage' | 'requestPermission' | 'ask'>;
 
 /** What an agent writes in one turn. No call that it leaves unawaited can take the process down. */
 export class TurnOutput {
@@ -14,7 +16,8 @@ export class TurnOutput {
   private readonly outbox: Outbox;
 
   readonly writers: Writers = {
-    emit: (type, payload) => this.write(() => this.outbox.add({ type, payload })),
+    emit: (type, payload) => this.write(() => this.outbox.add({ type, payload: this.fitted(type, payload) })),
+    attach: (content) => this.attach(Buffer.from(content)),
     reportUsage: (usage) =>
       this.write(() => {
         const copy = { ...usage };
@@ -40,6 +43,18 @@ export class TurnOutput {
   close(): Promise<void> {
     this.isOpen = false;
     return this.outbox.settled();
+  }
+
+  private fitted(type: string, payload: Record<string, unknown>): Record<string, unknown> {
+    const whole = oversizeResult(type, payload);
+    return whole ? { ...payload, text: previewOf(payload.text as string), blob: this.attach(whole) } : payload;
+  }
+
+  /** The upload takes its place among the writes, so no event is stored before the blob that it names. */
+  private attach(content: Buffer): Attachment {
+    const blob = { kind: 'events', sha256: hash('sha256', content) } as const;
+    void this.write(() => this.outbox.inOrder(() => this.line.putBlob(blob, content.length, () => [content])));
+    return { sha256: blob.sha256, bytes: content.length };
   }
 
   private async write(send: () => Promise<void>): Promise<void> {

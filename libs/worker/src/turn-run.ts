@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { TurnEnding } from '@turnlog/sdk';
-import { OutcomeUnknown } from './agent.js';
+import { type AgentCheckpoint, OutcomeUnknown } from './agent.js';
 import { isRefusal, isSessionGone, reasonOf } from './failures.js';
 import type { LeaseLine } from './lease-line.js';
 import type { OpenAgent } from './open-agent.js';
@@ -20,8 +20,8 @@ export class TurnRun {
     readonly turnId: string,
     private readonly line: LeaseLine,
     private readonly agent: OpenAgent,
-    /** The last state that was committed: at first the one before this turn. */
-    public checkpointState: string | undefined,
+    /** At first the checkpoint before this turn. */
+    public committed: AgentCheckpoint,
   ) {
     setMaxListeners(0, this.stop.signal);
   }
@@ -79,32 +79,36 @@ export class TurnRun {
   }
 
   private async withCheckpoint(ending: TurnEnding): Promise<TurnEnding> {
-    const unchanged = { ...ending, checkpoint_state: this.checkpointState };
-    if (!this.isAgentSound) return unchanged;
+    if (!this.isAgentSound) return this.withoutCheckpoint(ending, ending.status === 'failed' ? ending.reason! : 'The agent did not stop in time.');
     try {
-      return {
-        ...ending,
-        checkpoint_state: (await this.agent.checkpoint(this.interrupted.signal)) ?? this.checkpointState,
-      };
+      const { state = this.committed.state, manifest = this.committed.manifest } = await this.agent.checkpoint(this.interrupted.signal);
+      return { ...ending, checkpoint_state: state, checkpoint_manifest: manifest };
     } catch (error) {
-      this.isAgentSound = false;
-      return { ...unchanged, status: 'failed', reason: reasonOf(error, 'No checkpoint could be taken: ') };
+      const reason = reasonOf(error, 'No checkpoint could be taken: ');
+      return this.withoutCheckpoint({ ...ending, status: 'failed', reason }, reason);
     }
+  }
+
+  /** Repeats the checkpoint before, and says why, if the agent then lacks something. */
+  private withoutCheckpoint(ending: TurnEnding, cause: string): TurnEnding {
+    this.isAgentSound = false;
+    return {
+      ...ending,
+      checkpoint_state: this.committed.state,
+      checkpoint_manifest: this.committed.manifest,
+      checkpoint_failure: this.agent.keepsState ? cause : undefined,
+    };
   }
 
   private async end(ending: TurnEnding): Promise<void> {
     try {
       await this.line.endTurn(this.turnId, ending);
-      this.checkpointState = ending.checkpoint_state;
+      this.committed = { state: ending.checkpoint_state, manifest: ending.checkpoint_manifest };
     } catch (error) {
       if (isSessionGone(error)) throw error;
       // Bad usage, say. The turn can end without anything that came from the agent.
-      this.isAgentSound = false;
-      await this.line.endTurn(this.turnId, {
-        status: 'failed',
-        reason: reasonOf(error, "The turn's ending was not stored: "),
-        checkpoint_state: this.checkpointState,
-      });
+      const reason = reasonOf(error, "The turn's ending was not stored: ");
+      await this.line.endTurn(this.turnId, this.withoutCheckpoint({ status: 'failed', reason }, reason));
     }
   }
 }

@@ -15,6 +15,7 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     needs?: readonly Scope[] | 'public';
     takesQuery?: boolean;
+    takesBytes?: boolean;
   }
   interface FastifyRequest {
     caller: Caller;
@@ -28,14 +29,14 @@ const PUBLIC_PAGES = /^\/(?:|healthz|readyz|openapi\.json|docs(?:\/.*)?)$/;
 const BEARER = /^Bearer +(\S+)$/i;
 
 /** Says what a route does and which scope it needs. A route without this needs `admin`. */
-export function Operation(needs: Needs, summary: string, { takesQuery = false } = {}): MethodDecorator {
+export function Operation(needs: Needs, summary: string, { takesQuery = false, takesBytes = false } = {}): MethodDecorator {
   if (needs === 'public')
     return applyDecorators(RouteConfig({ needs, takesQuery }), ApiOperation({ summary }));
   const scopes = [needs].flat();
   const description =
     scopes.length === 0 ? 'Needs no particular scope.' : `Needs the scope \`${scopes.join('` or `')}\`.`;
   return applyDecorators(
-    RouteConfig({ needs: scopes, takesQuery }),
+    RouteConfig({ needs: scopes, takesQuery, takesBytes }),
     ApiBearerAuth(),
     ApiOperation({ summary, description }),
   );

@@ -31,6 +31,9 @@ class ProjectErrorDto implements ProjectErrorBody {
 
 /** Adds what follows from a route's path alone: its path parameters and its shape of error. */
 function describePaths(document: OpenAPIObject): OpenAPIObject {
+  document.paths = Object.fromEntries(
+    Object.entries(document.paths).map(([path, item]) => [path.replace(/\*$/, '{path}'), item]),
+  );
   for (const [path, item] of Object.entries(document.paths)) {
     const schema = { $ref: getSchemaPath(path.startsWith('/projects') ? ProjectErrorDto : ErrorDto) };
     const names = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => name!);

@@ -34,9 +34,9 @@ export class ProjectsController extends BusController {
   @ApiCreatedResponse({ type: RepositoryBootstrapDto })
   async bootstrap(
     @Req() request: Request,
-    @Body() { repositoryId }: BootstrapRepositoryDto,
+    @Body() { repositoryId, profileId }: BootstrapRepositoryDto,
   ): Promise<RepositoryBootstrapDto> {
-    const bootstrap = { projectId: projectIdOf(request), repositoryId, traceParent: traceParentOf(request) };
+    const bootstrap = { projectId: projectIdOf(request), repositoryId, profileId, traceParent: traceParentOf(request) };
     return {
       sessionId: await this.commands.execute(new BootstrapRepositoryCommand(bootstrap, request.caller)),
     };

@@ -8,6 +8,7 @@ import {
 } from '@turnlog/engine';
 import { createPool, describeDatabase, type EventLog } from '@turnlog/log';
 import { openPostgresGenerations, openSqliteGenerations, ReadModels } from '@turnlog/projections';
+import { openBlobs } from './open-blobs.js';
 import { openLog } from './open-log.js';
 import type { Settings } from './settings.js';
 import { blamingSetting, StartError } from './start-error.js';
@@ -17,7 +18,7 @@ export interface OpenStores extends Stores {
 }
 
 /** What stands beside the log: read models and heartbeats. */
-type Companions = Omit<OpenStores, 'log'>;
+type Companions = Omit<OpenStores, 'log' | 'blobs'>;
 
 const OTHER_DATABASE =
   'is not the database that the other nodes of this log use. Give all nodes the same one.';
@@ -30,7 +31,8 @@ export async function openStores(settings: Settings, builtInWorkerId: string): P
   const { close, ...companions } = await (settings.databaseUrl
     ? blamingSetting('TURNLOG_DATABASE_URL', () => inPostgres(log, settings, local))
     : inDataFolder(log, settings, local));
-  return { log, ...companions, close: () => close().finally(() => log.close()) };
+  const blobs = await openBlobs(settings);
+  return { log, blobs, ...companions, close: () => close().finally(() => Promise.all([log.close(), blobs.close()])) };
 }
 
 async function inDataFolder(

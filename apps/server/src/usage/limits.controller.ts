@@ -8,9 +8,6 @@ import { change, type Request } from '../http/request.js';
 import { SessionUsageDto } from '../sessions/sessions.answers.js';
 import { BudgetDto, LimitsDto, LimitsQueryDto, SetLimitsDto } from './limits.dto.js';
 
-/** A checkpoint holds no files, so no output takes any room. */
-const NO_OUTPUTS = { used_bytes: 0, updated_at: null, complete: true };
-
 @ApiTags('Usage')
 @Controller('v1')
 export class LimitsController extends BusController {
@@ -45,11 +42,13 @@ export class LimitsController extends BusController {
         },
       };
     }
+    const totals = await this.queries.execute(new GetStorageQuery());
     return {
       limits,
       usage: {
-        storage: { used_bytes: await this.queries.execute(new GetStorageQuery()) },
-        outputs: NO_OUTPUTS,
+        storage: { used_bytes: Number(totals.inputBytes) },
+        outputs: {
+used_bytes: Number(totals.outputBytes), updated_at: totals.outputsChangedAt, complete: totals.unrecordedOutputsCount === 0 },
       },
     };
   }

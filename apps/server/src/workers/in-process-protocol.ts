@@ -1,5 +1,5 @@
 import type { Caller } from '@turnlog/domain';
-import type { LeaseRef, WorkerProtocol } from '@turnlog/sdk';
+import { type LeaseRef, parseEventLines, type WorkerProtocol } from '@turnlog/sdk';
 import { readAppendBody } from '../events/append-body.js';
 import { readRequestBody } from './request-body.js';
 import type { Holding, WorkerGateway } from './worker-gateway.js';
@@ -22,6 +22,10 @@ export function inProcessProtocol(gateway: WorkerGateway, caller: Caller): Worke
       gateway.openRequest(holding(lease), batch, readRequestBody(asBody(request))),
     awaitResolution: (lease, id, wait, signal) => gateway.awaitResolution(holding(lease), id, wait, signal),
     endTurn: (lease, turnId, ending) => gateway.endTurn(holding(lease), turnId, ending),
+    putBlob: (lease, blob, bytes, body) => gateway.putBlob(holding(lease), blob, bytes, body),
+    getBlob: async (lease, blob) => (await gateway.openBlob(holding(lease), blob)).body,
+    readHistory: async (lease, beforeSeq) =>
+      parseEventLines((await gateway.readHistory(holding(lease), beforeSeq)).toString()),
     release: (lease, release) => gateway.release(holding(lease), release),
   };
 }

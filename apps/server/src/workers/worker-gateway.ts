@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import type { OpenBlob } from '@turnlog/blobs';
 import {
   type Caller,
   type Content,
@@ -18,7 +19,11 @@ import {
   ClaimSessionsCommand,
   HeartbeatCommand,
   Heartbeats,
+  type LeasedBlob,
   NextOrderQuery,
+  OpenLeasedBlobQuery,
+  ReadHistoryQuery,
+  StoreBlobCommand,
 } from '@turnlog/engine';
 import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { readMessage } from '@turnlog/projections';
@@ -40,6 +45,7 @@ const numbered = (
   turnId,
   batch,
 });
+const blobOf = (holding: Holding, blob: Wire.BlobRef): LeasedBlob => ({ ...blob, sessionId: holding.session_id, lease: claimOf(holding) });
 const usageOf = (report: Wire.UsageReport): UsageReport => ({
   ...report,
   cached_tokens: report.cached_tokens ?? 0,
@@ -138,6 +144,8 @@ export class WorkerGateway {
       status,
       reason,
       checkpointState,
+      manifest: ending.checkpoint_manifest,
+      checkpointFailure: ending.checkpoint_failure,
       usage: usage && usageOf(usage),
     });
   }
@@ -146,23 +154,42 @@ export class WorkerGateway {
     await this.send(holding, { type: 'release', lease: claimOf(holding), failure, reason });
   }
 
+  putBlob(holding: Holding, blob: Wire.BlobRef, bytes: number, body: AsyncIterable<Uint8Array>): Promise<void> {
+    return this.commands.execute(new StoreBlobCommand(blobOf(holding, blob), bytes, body));
+  }
+
+  openBlob(holding: Holding, blob: Wire.BlobRef): Promise<OpenBlob> {
+    return this.queries.execute(new OpenLeasedBlobQuery(blobOf(holding, blob)));
+  }
+
+  /** As NDJSON. */
+  readHistory(holding: Holding, beforeSeq: number): Promise<Buffer> {
+    return this.queries.execute(new ReadHistoryQuery(holding.session_id, claimOf(holding), beforeSeq));
+  }
+
   /** The key says who wrote. The actor says that it was a worker, and not the person whose key it is. */
   private async send({ session_id: sessionId, caller }: Holding, command: SessionCommand): Promise<Session> {
     const request = { ref: unrestricted(sessionId), command, caller: { ...caller, actor: WORKER_ACTOR } };
     return (await this.commands.execute(new ChangeSessionCommand(request))).session();
   }
 
-  private async leaseOf({ id, lease, profileId, kind, setup, checkpoint }: Session): Promise<Wire.Lease> {
-    const committed = checkpoint && (await readEvent(this.log, sessionStream(id), checkpoint.seq));
+  private async leaseOf({ id, lease, profileId, kind, technical, setup, checkpoint }: Session): Promise<Wire.Lease> {
     return {
       session_id: id,
       epoch: lease!.epoch,
       profile_id: profileId,
       kind,
+      technical,
       model: setup.profile.model,
       repository: setup.repository,
       lease_seconds: this.heartbeats.leaseSeconds,
-      checkpoint: committed ? (currentPayload(committed) as EnginePayloads['checkpoint.committed']) : null,
+      checkpoint: checkpoint && (await this.checkpointAt(id, checkpoint.seq)),
     };
+  }
+
+  private async checkpointAt(sessionId: string, seq: number): Promise<Wire.Checkpoint> {
+    const committed = await readEvent(this.log, sessionStream(sessionId), seq);
+    const { revision, state, files } = currentPayload(committed!) as EnginePayloads['checkpoint.committed'];
+    return { revision, seq, state, manifest: files?.manifest ?? null };
   }
 }

@@ -7,7 +7,9 @@ import { LeaseRefDto } from './workers.requests.js';
 
 class CheckpointDto implements Wire.Checkpoint {
   @Whole() revision!: number;
+  @Whole() seq!: number;
   @TextOrNull() state!: string | null;
+  @TextOrNull() manifest!: string | null;
 }
 
 class LeasedRepositoryDto {
@@ -18,6 +20,7 @@ class LeasedRepositoryDto {
 class LeaseDto extends LeaseRefDto implements Wire.Lease {
   @ApiProperty() profile_id!: string;
   @Choice(SESSION_KINDS) kind!: Wire.SessionKind;
+  @ApiProperty() technical!: boolean;
   @TextOrNull() model!: string | null;
   @ApiProperty({ type: LeasedRepositoryDto, nullable: true }) repository!: LeasedRepositoryDto | null;
   @Whole() lease_seconds!: number;

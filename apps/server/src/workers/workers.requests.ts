@@ -1,10 +1,12 @@
 import { REQUEST_KINDS, START_FAILURE_CODES } from '@turnlog/domain';
+import { SHA256 } from '@turnlog/engine';
 import type * as Wire from '@turnlog/sdk';
 import { MAX_REASON_LENGTH } from '../controls/controls.requests.js';
 import { MAX_QUESTIONS, QuestionDto } from '../controls/requests.dto.js';
 import {
   AnyObject,
   Count,
+  Dollars,
   Id,
   Integer,
   ListOf,
@@ -12,6 +14,7 @@ import {
   Nested,
   OneOf,
   Opaque,
+  Patterned,
   Text,
   Wait,
 } from '../http/fields.js';
@@ -49,6 +52,10 @@ export class ResolutionPollDto {
   @Wait('the request is open') wait?: number;
 }
 
+export class HistoryDto {
+  @Count({ min: 1, description: 'The end of the session unless set.' }) beforeSeq?: number;
+}
+
 export class BatchDto {
   @Count({
     min: 1,
@@ -62,6 +69,7 @@ export class UsageReportDto implements Wire.UsageReport {
   @Integer(0, MAX_TOKENS) input_tokens!: number;
   @Integer(0, MAX_TOKENS) output_tokens!: number;
   @Integer(0, MAX_TOKENS, { optional: true }) cached_tokens?: number;
+  @Dollars(12, { optional: true, description: "The agent's own figure, used instead of the model's price." }) cost_usd?: string;
 }
 
 export class NewRequestDto {
@@ -83,6 +91,10 @@ export class TurnEndingDto implements Wire.TurnEnding {
     description: 'The next worker gets it with its lease. At most 64 KiB.',
   })
   checkpoint_state?: string;
+  @Patterned(SHA256, { optional: true, description: "The hash of the uploaded list of the checkpoint's files." })
+  checkpoint_manifest?: string;
+  @Text(MAX_REASON_LENGTH, { optional: true, description: 'Why the checkpoint holds nothing of this turn.' })
+  checkpoint_failure?: string;
 }
 
 class StartFailureDto implements Wire.StartFailure {

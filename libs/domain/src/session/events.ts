@@ -101,6 +101,13 @@ export interface Resolution {
   readonly answers: readonly QuestionAnswer[] | null;
 }
 
+/** Two blobs of the session. */
+export interface CheckpointFiles {
+  readonly manifest: string;
+  /** The list of the files under `out/`, if there are any. */
+  readonly outputs: string | null;
+}
+
 type Nothing = Record<string, never>;
 type ControlRequest = { revision: number; reason: string | null };
 
@@ -164,7 +171,16 @@ export interface EnginePayloads {
   'lease.expired': { epoch: number; reason: string };
   'lease.failed': StartFailure & { epoch: number };
   'lease.retry_due': Nothing;
-  'checkpoint.committed': { revision: number; state: string | null };
+  'checkpoint.committed': {
+    revision: number;
+    state: string | null;
+    /** These two are absent from a checkpoint that recorded no list of outputs. */
+    files?: CheckpointFiles | null;
+    /** The distinct outputs of this checkpoint and the others that are kept. */
+    kept_output_bytes?: number;
+    /** Why it holds nothing of its turn, but repeats the checkpoint before. */
+    failure?: string;
+  };
   'usage.reported': PricedTokens & { model: string };
   'usage.budget_set': Pick<SessionLimits, 'cost_limit_usd' | 'token_limit'>;
   'recovery.required': { code: 'WORKER_LOST' | 'OUTCOME_UNKNOWN' | StartFailure['code']; reason: string };

@@ -1,6 +1,7 @@
 import { type RecordedEvent, unknownEvent } from '../event.js';
 import { currentPayload } from '../upcasters.js';
 import { budgetEvolvers } from './budget.js';
+import { checkpointEvolvers } from './checkpoints.js';
 import { applyContent } from './content.js';
 import { controlEvolvers } from './controls.js';
 import { initialState } from './creation.js';
@@ -16,7 +17,6 @@ import type { Evolvers, Session, WorkingCopy } from './state.js';
 import { titleEvolvers } from './titles.js';
 import { turnEvolvers } from './turns.js';
 import { usageEvolvers } from './usage.js';
-import { checkpointEvolvers } from './work.js';
 
 type LaterEventType = Exclude<EngineEventType, 'session.created'>;
 

@@ -80,12 +80,12 @@ export const recoveryEvolvers: Evolvers<'recovery.required' | 'recovery.decided'
       return {
         ...left,
         checkpoint: null,
-        hasContextGap: session.hasContextGap || session.checkpoint !== null,
+        contextGap: session.checkpoint ? 'recovery_decision' : session.contextGap,
       };
     const status = decision === 'abandon' ? 'cancelled' : 'completed';
     return {
       ...left,
-      hasContextGap: true,
+      contextGap: 'recovery_decision',
       lastEndedTurn: { ...session.unknownTurn!, status, terminalReason: DECIDED_REASON_PREFIX + decision },
     };
   },

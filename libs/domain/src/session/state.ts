@@ -1,6 +1,7 @@
 import type { RecordedEvent } from '../event.js';
 import type { Usd } from '../money.js';
 import type {
+  CheckpointFiles,
   EndedTurnStatus,
   EnginePayloads,
   PricedTokens,
@@ -106,7 +107,8 @@ export interface Session {
   readonly recovery: EnginePayloads['recovery.required'] | null;
   readonly unknownTurn: Turn | null;
   readonly failedStarts: (StartFailure & { readonly count: number; readonly retryAt: number | null }) | null;
-  readonly hasContextGap: boolean;
+  /** Why the agent lacks a turn that ran. */
+  readonly contextGap: 'recovery_decision' | 'checkpoint_failed' | null;
   readonly turnCount: number;
   readonly queuedTurns: readonly Turn[];
   readonly runningTurn: Turn | null;
@@ -133,6 +135,12 @@ export interface Session {
   readonly releasedEpoch: number;
   readonly checkpoint: { readonly revision: number; readonly seq: number } | null;
   readonly checkpointCount: number;
+  /** The files of the last few checkpoints, oldest first. */
+  readonly keptCheckpoints: readonly (CheckpointFiles | null | 'unrecorded')[];
+  /** When a checkpoint with files last ceased to be kept. */
+  readonly prunedAt: string | null;
+  readonly outputBytes: number;
+  readonly outputsChangedAt: string | null;
   readonly usage: Usage;
   readonly transcriptBytes: number;
   /** Its messages, in UTF-8. */

@@ -108,6 +108,6 @@ function longTranscript({ transcriptBytes, limits }: Session): Attention | null 
     : { code: 'TRANSCRIPT_LIMIT', reason: share < 1 ? 'near_limit' : 'over_limit' };
 }
 
-function contextGap({ hasContextGap }: Session): Attention | null {
-  return hasContextGap ? { code: 'CONTEXT_GAP', reason: 'recovery_decision' } : null;
+function contextGap({ contextGap: reason }: Session): Attention | null {
+  return reason && { code: 'CONTEXT_GAP', reason };
 }

@@ -118,7 +118,7 @@ export const turnEvolvers: Evolvers<'turn.queued' | 'turn.started' | 'turn.ended
             lastRunEndedAt: createdAt,
           }
         : { queuedTurns: session.queuedTurns.filter(({ id }) => id !== turnId) };
-    const hasContextGap = session.hasContextGap && status !== 'completed';
-    return { ...left, hasContextGap, lastEndedTurn: ended, usage: countEndedTurn(session.usage, ended) };
+    const contextGap = status === 'completed' ? null : session.contextGap;
+    return { ...left, contextGap, lastEndedTurn: ended, usage: countEndedTurn(session.usage, ended) };
   },
 };

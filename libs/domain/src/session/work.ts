@@ -3,12 +3,12 @@ import type { Decision, Draft } from '../event.js';
 import { invalidField, Refusal } from '../refusal.js';
 import { agentOutput, type Content } from './content.js';
 import { resumed } from './controls.js';
-import { record } from './events.js';
+import { type CheckpointFiles, record } from './events.js';
 import { type LeaseClaim, refuseLostLease } from './leases.js';
 import { interruptResult, succeed } from './receipts.js';
 import { type NewRequest, requestOpened } from './requests.js';
 import type { Catalog } from './setup.js';
-import { type Evolvers, findOpenTurn, hasTurn, type Session } from './state.js';
+import { findOpenTurn, hasTurn, type Session } from './state.js';
 import { endRunningTurn, nextTurn } from './turns.js';
 import { type Price, type UsageReport, usageReported } from './usage.js';
 
@@ -47,7 +47,12 @@ export interface OpenRequestCommand extends Numbered {
   readonly request: NewRequest;
 }
 
-export interface EndTurn {
+export interface NewCheckpointFiles {
+  readonly files: CheckpointFiles | null;
+  readonly keptOutputBytes: number;
+}
+
+export interface EndTurn extends Partial<NewCheckpointFiles> {
   readonly type: 'endTurn';
   readonly lease: LeaseClaim;
   readonly turnId: string;
@@ -57,6 +62,9 @@ export interface EndTurn {
   readonly price?: Price;
   /** Whatever the agent needs to go on elsewhere. The engine does not read it. */
   readonly checkpointState?: string;
+  /** What the worker uploaded. The engine checks it, and sets `files` from it. */
+  readonly manifest?: string;
+  readonly checkpointFailure?: string;
 }
 
 export type WorkerCommand =
@@ -136,27 +144,29 @@ function numbered(session: Session, { turnId, batch }: Numbered, write: () => Dr
 }
 
 function endTurn(session: Session, command: EndTurn): Decision {
-  const { turnId, usage, price, checkpointState = null } = command;
+  const { turnId, usage, price, checkpointFailure: failure } = command;
   const turn = session.runningTurn;
   if (turn?.id !== turnId)
     return hasTurn(session, turnId) && !findOpenTurn(session, turnId) ? [] : notRunning(turnId);
 
   // A turn that was told to stop did not end normally, whatever its agent says.
   const stopReason = session.stop?.reason;
-  const status = stopReason ? (stopReason === 'turn_timeout' ? 'failed' : 'interrupted') : command.status;
+  // Nor did one that the next worker will know nothing of.
+  const reported = failure !== undefined && command.status === 'completed' ? 'failed' : command.status;
+  const status = stopReason ? (stopReason === 'turn_timeout' ? 'failed' : 'interrupted') : reported;
+  const checkpoint = {
+    revision: session.checkpointCount,
+    state: command.checkpointState ?? null,
+    files: command.files ?? null,
+    kept_output_bytes: command.keptOutputBytes ?? 0,
+    failure,
+  };
   return (
     refuseKilled(session) ?? [
       ...(usage ? [usageReported(turn, usage, price)] : []),
-      record('checkpoint.committed', { revision: session.checkpointCount, state: checkpointState }, turnId),
+      record('checkpoint.committed', checkpoint, turnId),
       ...succeed(session, 'interrupt', interruptResult(turnId, status, false)),
       ...endRunningTurn(session, status, stopReason ?? command.reason),
     ]
   );
 }
-
-export const checkpointEvolvers: Evolvers<'checkpoint.committed'> = {
-  'checkpoint.committed': (_, { revision }, { seq }) => ({
-    checkpoint: { revision, seq },
-    checkpointCount: revision + 1,
-  }),
-};

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EventBus } from '@nestjs/cqrs';
-import { evolveAll, type Session, requireSession, type SessionRef } from '@turnlog/domain';
+import { evolveAll, type LeaseClaim, refuseLostLease, requireSession, type Session, type SessionRef, unrestricted } from '@turnlog/domain';
 import { type Chunk, EventLog, eventsOf, readChunks, sessionStream, type StoredEvent } from '@turnlog/log';
 import { type KeyedRequest, keyedRequestOf, ReadModels } from '@turnlog/projections';
 import { LRUCache } from 'lru-cache';
@@ -80,6 +80,13 @@ export class SessionCache {
 
   async currentSession(ref: SessionRef): Promise<Session> {
     return requireSession((await this.current(ref.sessionId)).session, ref);
+  }
+
+  async heldSession(sessionId: string, lease: LeaseClaim): Promise<Session> {
+    const session = await this.currentSession(unrestricted(sessionId));
+    const lost = refuseLostLease(session, lease);
+    if (lost) throw lost;
+    return session;
   }
 
   /** Takes in committed events that follow a snapshot and lead to `session`. */

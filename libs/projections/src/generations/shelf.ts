@@ -1,5 +1,6 @@
 import { Logger } from '@nestjs/common';
 import { type EventLog, readEvent, START } from '@turnlog/log';
+import { NO_TOTALS } from '../projecting/totals.js';
 import type { Generation, GenerationStore } from './generation.js';
 import { GenerationNames } from './names.js';
 
@@ -89,7 +90,7 @@ export class Shelf {
     const logId = this.log.id;
     try {
       await generation.db.checkpoint.create({
-        data: { logId, position: START, eventCount: 0, inputBytes: 0 },
+        data: { logId, position: START, eventCount: 0, ...NO_TOTALS },
       });
       await generation.db.rebuild.create({ data: { logId, stage } });
       return generation;

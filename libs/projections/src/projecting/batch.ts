@@ -4,6 +4,7 @@ import { type Chunk, CHUNK_BYTES, type EventLog, eventsOf, type Position, sessio
 import type { Generation, Write } from '../generations/generation.js';
 import { SessionFold } from './session-fold.js';
 import { TABLES } from './tables.js';
+import { type Totals, totalsAfter } from './totals.js';
 
 // A batch ends at either, which bounds its memory and how long its transaction holds up reads.
 const MAX_PAGES = 64;
@@ -26,7 +27,7 @@ export async function projectBatch(
 ): Promise<Progress> {
   const checkpoint = await generation.db.checkpoint.findUniqueOrThrow({ where: { logId: log.id } });
   const folds = new Map<string, SessionFold>();
-  let { position, eventCount, inputBytes } = checkpoint;
+  let { position, eventCount } = checkpoint;
   let isEnd = false;
   let lastChunk: Chunk | undefined;
 
@@ -42,7 +43,7 @@ export async function projectBatch(
   }
 
   const folded = [...folds.values()].filter(({ session }) => session);
-  for (const fold of folded) inputBytes += BigInt(fold.session!.inputBytes - fold.projectedInputBytes);
+  const totals = folded.reduce<Totals>((sum, fold) => totalsAfter(sum, fold.projected, fold.session!), checkpoint);
   const stalled = [...folds].filter(([, fold]) => fold.stalledBy);
   const stalledBy = checkpoint.stalledBy ?? stalled[0]?.[1].stalledBy ?? null;
   const last = lastChunk && {
@@ -53,7 +54,7 @@ export async function projectBatch(
   if (position !== checkpoint.position) {
     await write({
       from: checkpoint.position,
-      checkpoint: { ...checkpoint, position, eventCount, inputBytes, stalledBy, ...last },
+      checkpoint: { ...checkpoint, ...totals, position, eventCount, stalledBy, ...last },
       tables: [
         ...TABLES.map(({ name, key, rows }) => ({
           name,

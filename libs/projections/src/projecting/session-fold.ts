@@ -27,7 +27,7 @@ export class SessionFold {
   hash: string;
   /** The last seq that the rows already cover. */
   readonly projectedSeq: number;
-  readonly projectedInputBytes: number;
+  readonly projected: Session | null;
   hasEngineEvents = false;
   /** Set by the projector, if the session has an event that this build cannot fold. */
   stalledBy: string | undefined;
@@ -39,7 +39,7 @@ export class SessionFold {
     this.session = row ? (JSON.parse(row.state) as Session) : null;
     this.hash = row?.hash ?? '';
     this.projectedSeq = this.lastSeq;
-    this.projectedInputBytes = this.session?.inputBytes ?? 0;
+    this.projected = this.session;
   }
 
   get lastSeq(): number {

@@ -69,6 +69,7 @@ export const TABLES: readonly Table[] = [
         nextSeq: view.next_seq,
         titleKey: titleKey(session.title ?? ''),
         ...(stalledBy ? NO_WORK : workColumns(session)),
+        prunedAt: timeColumn(session.prunedAt === null ? null : Date.parse(session.prunedAt)),
         hash,
         state: JSON.stringify(session),
       },

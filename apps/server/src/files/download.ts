@@ -1,0 +1,36 @@
+import { type OpenBlob, verified } from '@turnlog/blobs';
+import { ApiOkResponse } from '@nestjs/swagger';
+import { unavailable } from '@turnlog/domain';
+import contentDisposition from 'content-disposition';
+import type { FastifyReply } from 'fastify';
+import { sendStream } from '../http/streaming.js';
+
+export const BYTES_TYPE = 'application/octet-stream';
+export const BYTES_SCHEMA = { type: 'string', format: 'binary' };
+
+export const Download = (): MethodDecorator =>
+  ApiOkResponse({ description: 'The bytes.', content: { [BYTES_TYPE]: { schema: BYTES_SCHEMA } } });
+
+/** An agent wrote these bytes, so no browser may show them as a page of this server. Damaged ones never arrive whole. */
+export async function sendBlob(
+  reply: FastifyReply,
+  { bytes, body }: OpenBlob,
+  sha256: string,
+  name = sha256,
+): Promise<void> {
+  const headers = {
+    'content-type': BYTES_TYPE,
+    'content-length': bytes,
+    'content-disposition': contentDisposition(name.replace(/\p{Cs}/gu, '\ufffd')),
+    'content-security-policy': 'sandbox',
+    'x-content-type-options': 'nosniff',
+  };
+  async function* pieces(): AsyncGenerator<Buffer> {
+    try {
+      yield* verified(body, sha256, bytes) as AsyncGenerator<Buffer>;
+    } catch (cause) {
+      throw unavailable('The blob', cause);
+    }
+  }
+  await sendStream(reply, headers, pieces()).finally(() => body.destroy());
+}

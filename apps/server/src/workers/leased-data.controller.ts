@@ -1,0 +1,64 @@
+import { Readable } from 'node:stream';
+import { Controller, Get, HttpCode, Put, Query, Req, Res } from '@nestjs/common';
+import { ApiBody, ApiConsumes, ApiOkResponse, ApiTags } from '@nestjs/swagger';
+import { BLOB_KINDS } from '@turnlog/blobs';
+import { invalidField, notFound, Refusal } from '@turnlog/domain';
+import type { BlobRef } from '@turnlog/sdk';
+import type { FastifyReply } from 'fastify';
+import { BYTES_SCHEMA, BYTES_TYPE, Download, sendBlob } from '../files/download.js';
+import { Operation } from '../http/authentication.js';
+import type { Request } from '../http/request.js';
+import { holdingOf, LEASE_PATH } from './holding.js';
+import { WorkerGateway } from './worker-gateway.js';
+import { HistoryDto } from './workers.requests.js';
+
+const NDJSON = 'application/x-ndjson';
+
+function blobOf({ params }: Request): BlobRef {
+  const kind = BLOB_KINDS.find((each) => each === params.kind);
+  if (!kind) throw notFound('Kind of blob', params.kind!);
+  return { kind, sha256: params.sha256! };
+}
+
+/** What a worker may read and store of a session while it holds it. */
+@ApiTags('Workers')
+@Controller(`v1/worker/${LEASE_PATH}`)
+export class LeasedDataController {
+  constructor(private readonly gateway: WorkerGateway) {}
+
+  @Put('blobs/:kind/:sha256')
+  @HttpCode(204)
+  @Operation('worker', 'Upload a blob: of kind `files` for a checkpoint, or `events` for an event', {
+    takesBytes: true,
+  })
+  @ApiConsumes(BYTES_TYPE)
+  @ApiBody({ schema: BYTES_SCHEMA })
+  upload(@Req() request: Request): Promise<void> {
+    if (!(request.body instanceof Readable))
+      throw new Refusal('UNSUPPORTED_MEDIA_TYPE', `The header Content-Type must be ${BYTES_TYPE}.`);
+    const length = request.headers['content-length'];
+    if (length === undefined) throw invalidField('Content-Length', 'is required.');
+    // Left open when a check fails halfway, so that the refusal can still be sent.
+    const body = request.body.iterator({ destroyOnReturn: false });
+    return this.gateway.putBlob(holdingOf(request), blobOf(request), Number(length), body);
+  }
+
+  @Get('blobs/:kind/:sha256')
+  @Operation('worker', 'Download a blob')
+  @Download()
+  async download(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
+    const blob = blobOf(request);
+    await sendBlob(reply, await this.gateway.openBlob(holdingOf(request), blob), blob.sha256);
+  }
+
+  @Get('events')
+  @Operation('worker', 'Read the last events before a seq, up to 512 KiB of them', { takesQuery: true })
+  @ApiOkResponse({ description: 'Oldest first.', content: { [NDJSON]: { schema: { type: 'string' } } } })
+  async history(
+    @Req() request: Request,
+    @Query() { beforeSeq = Infinity }: HistoryDto,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    void reply.type(NDJSON).send(await this.gateway.readHistory(holdingOf(request), beforeSeq));
+  }
+}

@@ -1,0 +1,59 @@
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { invalidField, type Refusal } from '@turnlog/domain';
+
+/** A file under `out/`. One that was too large to upload has no hash. */
+export interface Output {
+  readonly path: string;
+  readonly bytes: number;
+  readonly sha256: string | null;
+  readonly omitted: boolean;
+}
+
+/** What the server needs of a manifest. The rest of it is for workers. */
+export interface Manifest {
+  readonly blobs: Set<string>;
+  readonly outputs: Output[];
+}
+
+export const SHA256 = /^[\da-f]{64}$/;
+export const MAX_MANIFEST_ENTRIES = 200_000;
+const OUTPUTS_FOLDER = 'workspace/out/';
+
+export const badManifest = (cause: string): Refusal => invalidField('checkpoint_manifest', cause);
+
+export async function readManifest(body: Readable): Promise<Manifest> {
+  const manifest: Manifest = { blobs: new Set(), outputs: [] };
+  let count = 0;
+  try {
+    for await (const line of createInterface({ input: body, crlfDelay: Infinity })) {
+      if (++count > MAX_MANIFEST_ENTRIES) throw badManifest(`has more than ${MAX_MANIFEST_ENTRIES} entries.`);
+      if (line && !addEntry(manifest, line)) throw badManifest(`has no valid entry in line ${count}.`);
+    }
+  } finally {
+    body.destroy();
+  }
+  return manifest;
+}
+
+function addEntry({ blobs, outputs }: Manifest, line: string): boolean {
+  const { type, path, bytes, blobs: parts } = parsed(line);
+  if (typeof path !== 'string') return false;
+  if (type !== 'file') return true;
+  if (!Number.isSafeInteger(bytes) || (bytes as number) < 0 || !Array.isArray(parts)) return false;
+  if (!parts.every((part) => typeof part === 'string' && SHA256.test(part))) return false;
+  for (const part of parts as string[]) blobs.add(part);
+  if (!path.startsWith(OUTPUTS_FOLDER)) return parts.length > 0;
+
+  const [sha256 = null] = parts as string[];
+  outputs.push({ path: path.slice(OUTPUTS_FOLDER.length), bytes: bytes as number, sha256, omitted: !sha256 });
+  return parts.length <= 1;
+}
+
+function parsed(line: string): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(line)) as Record<string, unknown>;
+  } catch {
+    return {};
+  }
+}
