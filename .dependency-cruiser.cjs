@@ -2,11 +2,12 @@
 const mayImport = {
   'libs/domain': [],
   'libs/log': [],
+  'libs/blobs': [],
   'libs/sdk': [],
   'libs/worker': ['libs/sdk'],
   'libs/audit': ['libs/domain', 'libs/log'],
   'libs/projections': ['libs/domain', 'libs/log'],
-  'libs/engine': ['libs/domain', 'libs/log', 'libs/projections', 'libs/audit'],
+  'libs/engine': ['libs/domain', 'libs/log', 'libs/blobs', 'libs/projections', 'libs/audit'],
   'apps/server': ['libs'],
   'apps/cli': ['libs', 'apps/server'],
 };

@@ -138,6 +138,9 @@ const TABLE: [route: string, rule: Rule, status: number, body?: unknown][] = [
   [`GET ${V1}/events?wait=30`, seeing, 200],
   [`GET ${V1}/events?latest=true`, seeing, 200],
   [`GET ${V1}/events/{eventId}`, seeing, 200],
+  [`GET ${V1}/outputs`, seeing, 200],
+  [`GET ${V1}/outputs/{path}`, seeing, 404],
+  [`GET ${V1}/blobs/{sha256}`, seeing, 404],
   [`GET ${V1}/turns`, seeing, 200],
   [`GET ${V1}/turns/{turn_id}`, seeing, 200],
   [`GET ${V1}/usage`, seeing, 200],
@@ -188,6 +191,9 @@ const TABLE: [route: string, rule: Rule, status: number, body?: unknown][] = [
   [`GET ${LEASE}/order`, workers, 409],
   [`GET ${LEASE}/requests/{request_id}`, workers, 409],
   [`POST ${LEASE}/ready`, workers, 409],
+  [`PUT ${LEASE}/blobs/{kind}/{sha256}`, workers, 415],
+  [`GET ${LEASE}/blobs/{kind}/{sha256}`, workers, 409],
+  [`GET ${LEASE}/events`, workers, 409],
   [`POST ${LEASE}/release`, workers, 409],
   [`POST ${TURN}/start`, workers, 409],
   [`POST ${TURN}/events?batch=1`, workers, 409, [note()]],
@@ -256,6 +262,9 @@ describe('who may do what', () => {
       turn_id: () => '1',
       request_id: () => '1',
       epoch: () => '1',
+      path: () => 'report.md',
+      kind: () => 'files',
+      sha256: () => '0'.repeat(64),
     };
     let path = template;
     for (const [place, name] of template.matchAll(/\{(\w+)\}/g))

@@ -29,7 +29,9 @@ export class BlobMismatch extends Error {}
 /** The store failed or did not answer. */
 export class BlobsUnavailable extends Error {
   constructor(cause: unknown) {
-    super(`The blob store is unavailable: ${cause instanceof Error ? cause.message : String(cause)}`, { cause });
+    super(`The blob store is unavailable: ${cause instanceof Error ? cause.message : String(cause)}`, {
+      cause,
+    });
   }
 }
 

@@ -44,7 +44,12 @@ export class DiskBlobs extends BlobStore {
 
   async close(): Promise<void> {}
 
-  protected async write(space: BlobSpace, sha256: string, _: number, body: AsyncIterable<Uint8Array>): Promise<void> {
+  protected async write(
+    space: BlobSpace,
+    sha256: string,
+    _: number,
+    body: AsyncIterable<Uint8Array>,
+  ): Promise<void> {
     const folder = this.folderOf(space);
     const firstMade = await mkdir(folder, { recursive: true, mode: 0o700 });
     for (let made = folder; firstMade && made.length >= firstMade.length; made = dirname(made))

@@ -1,5 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
+import { BlobStore } from '@turnlog/blobs';
 import { EventLog } from '@turnlog/log';
 import {
   GetReceiptHandler,
@@ -14,6 +15,10 @@ import { GrantAccessHandler } from './access/grant-access.command.js';
 import { ChangePasswordHandler, LogInHandler, LogOutHandler } from './access/logins.command.js';
 import { PasswordChecker } from './access/password-checker.js';
 import { ExportLogHandler } from './audit/export-log.query.js';
+import { CheckpointStore } from './files/checkpoint-store.js';
+import { OpenLeasedBlobHandler, StoreBlobHandler } from './files/leased-blobs.js';
+import { ListOutputsHandler, OpenBlobHandler } from './files/outputs.query.js';
+import { Pruner } from './files/pruner.js';
 import { LogWatcher } from './nodes/log-watcher.js';
 import { ChangeSessionHandler } from './sessions/change-session.command.js';
 import { CreateSessionHandler } from './sessions/create-session.command.js';
@@ -32,6 +37,7 @@ import { HeartbeatHandler } from './work/heartbeat.command.js';
 import { Heartbeats } from './work/heartbeats.js';
 import { TimersSaga } from './work/timers.saga.js';
 import { NextOrderHandler } from './work/next-order.query.js';
+import { ReadHistoryHandler } from './work/read-history.query.js';
 import { WaitingClaims } from './work/waiting-claims.js';
 import { BootstrapRepositoryHandler } from './workspace/bootstrap-repository.command.js';
 import { CatalogFollower } from './workspace/catalog-follower.js';
@@ -43,6 +49,7 @@ import { WorkspaceStore } from './workspace/workspace-store.js';
 /** Open stores. Whoever opened them closes them. */
 export interface Stores {
   readonly log: EventLog;
+  readonly blobs: BlobStore;
   readonly readModels: ReadModels;
   readonly heartbeats: Heartbeats;
 }
@@ -58,6 +65,8 @@ const services = [
   PasswordChecker,
   CatalogFollower,
   Storage,
+  CheckpointStore,
+  Pruner,
 ];
 const sagas = [DispatchSaga, TimersSaga];
 const commandHandlers = [
@@ -73,6 +82,7 @@ const commandHandlers = [
   LogInHandler,
   LogOutHandler,
   OfferSessionHandler,
+  StoreBlobHandler,
 ];
 const queryHandlers = [
   AwaitResolutionHandler,
@@ -82,20 +92,25 @@ const queryHandlers = [
   GetSessionHandler,
   GetStorageHandler,
   GetWorkspaceHandler,
+  ListOutputsHandler,
   ListPendingRequestsHandler,
   ListSessionsHandler,
   ListTurnsHandler,
   NextOrderHandler,
+  OpenBlobHandler,
+  OpenLeasedBlobHandler,
   ReadEventsHandler,
+  ReadHistoryHandler,
   StreamEventsHandler,
   SumUsageHandler,
 ];
 
 @Module({})
 export class EngineModule {
-  static on({ log, readModels, heartbeats }: Stores): DynamicModule {
+  static on({ log, blobs, readModels, heartbeats }: Stores): DynamicModule {
     const stores = [
       { provide: EventLog, useValue: log },
+      { provide: BlobStore, useValue: blobs },
       { provide: ReadModels, useValue: readModels },
       { provide: Heartbeats, useValue: heartbeats },
     ];

@@ -12,6 +12,15 @@ export { newKey, newSecret } from './access/secrets.js';
 export { ExportLogQuery } from './audit/export-log.query.js';
 export * from './engine.module.js';
 export * from './failures.js';
+export { filesOf } from './files/checkpoint-store.js';
+export {
+  type LeasedBlob,
+  MAX_BLOB_BYTES,
+  OpenLeasedBlobQuery,
+  StoreBlobCommand,
+} from './files/leased-blobs.js';
+export { readManifest, SHA256 } from './files/manifest.js';
+export { ListOutputsQuery, OpenBlobQuery } from './files/outputs.query.js';
 export * from './ids.js';
 export * from './nodes/database-pact.js';
 export * from './nodes/shared-database.js';
@@ -30,6 +39,7 @@ export { ClaimSessionsCommand } from './work/claim-sessions.command.js';
 export { HeartbeatCommand } from './work/heartbeat.command.js';
 export { Heartbeats, LocalHeartbeats } from './work/heartbeats.js';
 export { NextOrderQuery } from './work/next-order.query.js';
+export { ReadHistoryQuery } from './work/read-history.query.js';
 export { BootstrapRepositoryCommand } from './workspace/bootstrap-repository.command.js';
 export { ChangeWorkspaceCommand } from './workspace/change-workspace.command.js';
 export { GetWorkspaceQuery } from './workspace/get-workspace.query.js';

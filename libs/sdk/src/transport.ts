@@ -35,6 +35,7 @@ interface Call extends CallOptions {
   query?: Record<string, string | number | undefined>;
   headers?: Record<string, string>;
   body?: object;
+  upload?: { bytes: number; body: AsyncIterable<Uint8Array> };
 }
 
 /** Three missed keep-alives. */
@@ -43,6 +44,18 @@ const MAX_STREAM_SILENCE_MS = 45_000;
 /** Parses the answer of a call that gives 204. */
 export function noBody(text: string): void {
   if (text) throw new SyntaxError('The answer has a body.');
+}
+
+async function* decoded(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const piece of pieces) yield decoder.decode(piece, { stream: true });
+}
+
+/** Unless a redirect is an error, fetch keeps all that it sends, so that it could send it again. */
+function uploading({ bytes, body }: NonNullable<Call['upload']>, headers: Headers): RequestInit {
+  headers.set('content-type', 'application/octet-stream');
+  headers.set('content-length', String(bytes));
+  return { body, duplex: 'half', redirect: 'error', window: null } as RequestInit;
 }
 
 /** HTTP to one server: the key, time limits, retries and paging. */
@@ -116,19 +129,28 @@ export class Transport {
     const response = await this.open({ ...call, headers: { accept: mediaType } }, connection);
     if (response.status === 204) return null;
     if (response.headers.get('content-type')?.startsWith(mediaType))
-      return this.read(response, call, connection);
+      return decoded(this.read(response, call, connection));
     connection.abort();
     throw unexpectedResponse(response);
   }
 
-  private async *read(response: Response, call: Call, connection: AbortController): AsyncGenerator<string> {
+  /** The bytes of an answer, asked for once. */
+  async *download(call: Call): AsyncGenerator<Uint8Array> {
+    const connection = new AbortController();
+    yield* this.read(await this.open(call, connection), call, connection);
+  }
+
+  private async *read(
+    response: Response,
+    call: Call,
+    connection: AbortController,
+  ): AsyncGenerator<Uint8Array> {
     const reader = response.body!.getReader();
-    const decoder = new TextDecoder();
     try {
       for (;;) {
         const { done, value } = await this.within(MAX_STREAM_SILENCE_MS, reader.read(), call, connection);
         if (done) return;
-        yield decoder.decode(value, { stream: true });
+        yield value;
       }
     } finally {
       connection.abort();
@@ -151,6 +173,7 @@ export class Transport {
       // Following a redirect would turn a POST into a GET.
       redirect: 'manual',
       signal: connection.signal,
+      ...(call.upload && uploading(call.upload, headers)),
     });
     const response = await this.within(this.timeoutMs, sent, call, connection);
     this.hasConnected ||= response.ok;

@@ -11,7 +11,8 @@ const leasePath = ({ session_id, epoch }: LeaseRef): string =>
   path`/v1/worker/sessions/${session_id}/leases/${String(epoch)}`;
 const turnPath = (lease: LeaseRef, turnId: string): string => leasePath(lease) + path`/turns/${turnId}`;
 
-const blobPath = (lease: LeaseRef, { kind, sha256 }: BlobRef): string => leasePath(lease) + path`/blobs/${kind}/${sha256}`;
+const blobPath = (lease: LeaseRef, { kind, sha256 }: BlobRef): string =>
+  leasePath(lease) + path`/blobs/${kind}/${sha256}`;
 
 type Write = Parameters<Transport['jsonOnce']>[0];
 
@@ -47,9 +48,13 @@ export function workerClient({ url, key }: Pick<ClientOptions, 'url' | 'key'>): 
       waiting(wait).jsonOnce({ path: leasePath(lease) + path`/requests/${id}`, query: { wait }, signal }),
     endTurn: (lease, turnId, body) => tell({ path: `${turnPath(lease, turnId)}/end`, body }),
     putBlob: (lease, blob, bytes, body, signal) =>
-      waiting(UPLOAD_SECONDS).jsonOnce({ method: 'PUT', path: blobPath(lease, blob), upload: { bytes, body }, signal }, noBody),
+      waiting(UPLOAD_SECONDS).jsonOnce(
+        { method: 'PUT', path: blobPath(lease, blob), upload: { bytes, body }, signal },
+        noBody,
+      ),
     getBlob: async (lease, blob, signal) => transport.download({ path: blobPath(lease, blob), signal }),
-    readHistory: (lease, beforeSeq) => transport.jsonOnce({ path: `${leasePath(lease)}/events`, query: { beforeSeq } }, parseEventLines),
+    readHistory: (lease, beforeSeq) =>
+      transport.jsonOnce({ path: `${leasePath(lease)}/events`, query: { beforeSeq } }, parseEventLines),
     release: (lease, body) => tell({ path: `${leasePath(lease)}/release`, body }),
   };
 }

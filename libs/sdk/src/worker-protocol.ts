@@ -189,7 +189,13 @@ export interface WorkerProtocol {
   /** `POST TURN/end` */
   endTurn(lease: LeaseRef, turnId: string, ending: TurnEnding): Promise<void>;
   /** `PUT LEASE/blobs/{kind}/{sha256}`. Bytes that have another hash are `BLOB_MISMATCH`. */
-  putBlob(lease: LeaseRef, blob: BlobRef, bytes: number, body: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void>;
+  putBlob(
+    lease: LeaseRef,
+    blob: BlobRef,
+    bytes: number,
+    body: AsyncIterable<Uint8Array>,
+    signal: AbortSignal,
+  ): Promise<void>;
   /** `GET LEASE/blobs/{kind}/{sha256}`. It can also fail while it is read. */
   getBlob(lease: LeaseRef, blob: BlobRef, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   /** `GET LEASE/events?beforeSeq` gives the last events before that seq, up to 512 KiB, as NDJSON. */

@@ -1,4 +1,12 @@
-import type { Checkpoint, Lease, Question, Resolution, SessionEvent, SessionKind, UsageReport } from '@turnlog/sdk';
+import type {
+  Checkpoint,
+  Lease,
+  Question,
+  Resolution,
+  SessionEvent,
+  SessionKind,
+  UsageReport,
+} from '@turnlog/sdk';
 
 /** The blobs that a session's checkpoints are made of. Each call is repeated while the server is away. */
 export interface SessionFiles {

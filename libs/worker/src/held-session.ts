@@ -90,9 +90,27 @@ export class HeldSession {
   }
 
   private async open(): Promise<{ agent?: OpenAgent; failure?: StartFailure }> {
-    const { session_id: sessionId, profile_id: profileId, kind, technical, model, repository, checkpoint } = this.lease;
+    const {
+      session_id: sessionId,
+      profile_id: profileId,
+      kind,
+      technical,
+      model,
+      repository,
+      checkpoint,
+    } = this.lease;
     const session = {
-sessionId, profileId, kind, technical, model, repository, checkpoint, files: this.line.files, readHistory: (beforeSeq: number) => this.line.readHistory(beforeSeq), signal: this.over.signal };
+      sessionId,
+      profileId,
+      kind,
+      technical,
+      model,
+      repository,
+      checkpoint,
+      files: this.line.files,
+      readHistory: (beforeSeq: number) => this.line.readHistory(beforeSeq),
+      signal: this.over.signal,
+    };
     const { agent, openSeconds, stopGraceSeconds, onError } = this.context;
     const failed = (error: unknown): StartFailure => {
       onError(error);

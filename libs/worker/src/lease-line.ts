@@ -21,7 +21,9 @@ export class LeaseLine {
   readonly files: SessionFiles = {
     put: (sha256, bytes, open) => this.putBlob({ kind: 'files', sha256 }, bytes, open),
     get: (sha256, consume) =>
-      this.send(async () => consume(await this.protocol.getBlob(this.lease, { kind: 'files', sha256 }, this.signal))),
+      this.send(async () =>
+        consume(await this.protocol.getBlob(this.lease, { kind: 'files', sha256 }, this.signal)),
+      ),
   };
 
   constructor(
@@ -82,7 +84,9 @@ export class LeaseLine {
           yield piece;
         }
         if (left !== 0)
-          throw Object.assign(new Error(`Blob ${blob.sha256} is not ${bytes} bytes long.`), { code: 'BLOB_MISMATCH' });
+          throw Object.assign(new Error(`Blob ${blob.sha256} is not ${bytes} bytes long.`), {
+            code: 'BLOB_MISMATCH',
+          });
       } catch (error) {
         throw (failure = error);
       }

@@ -2,6 +2,8 @@ import type { Agent, AgentCheckpoint, AgentSession, AgentTurn, TurnResult } from
 import { GAVE_UP, withinGrace } from './patience.js';
 
 const MAX_STATE_BYTES = 64 * 1024;
+/** Files take longer to upload than an agent to stop. Both must fit in the 30 s that the server waits. */
+export const CHECKPOINT_GRACES = 4;
 
 /** An agent with one session open. No wait for it outlasts the signal by more than the grace. */
 export class OpenAgent {
@@ -34,7 +36,11 @@ export class OpenAgent {
   /** Gives nothing if the agent keeps no state. `hurry` aborts when the turn was told to stop. */
   async checkpoint(hurry: AbortSignal): Promise<AgentCheckpoint> {
     const taking = (async () => this.agent.checkpoint?.(this.state, this.session))();
-    const taken = await withinGrace(withinGrace(taking, this.session.signal, 0), hurry, this.graceMs);
+    const taken = await withinGrace(
+      withinGrace(taking, this.session.signal, 0),
+      hurry,
+      this.graceMs * CHECKPOINT_GRACES,
+    );
     this.session.signal.throwIfAborted();
     if (taken === GAVE_UP) throw new Error('The agent did not give its state in time.');
     const isWhole = typeof taken === 'object' && taken !== null && ('state' in taken || 'manifest' in taken);

@@ -47,13 +47,17 @@ export class TurnOutput {
 
   private fitted(type: string, payload: Record<string, unknown>): Record<string, unknown> {
     const whole = oversizeResult(type, payload);
-    return whole ? { ...payload, text: previewOf(payload.text as string), blob: this.attach(whole) } : payload;
+    return whole
+      ? { ...payload, text: previewOf(payload.text as string), blob: this.attach(whole) }
+      : payload;
   }
 
   /** The upload takes its place among the writes, so no event is stored before the blob that it names. */
   private attach(content: Buffer): Attachment {
     const blob = { kind: 'events', sha256: hash('sha256', content) } as const;
-    void this.write(() => this.outbox.inOrder(() => this.line.putBlob(blob, content.length, () => [content])));
+    void this.write(() =>
+      this.outbox.inOrder(() => this.line.putBlob(blob, content.length, () => [content])),
+    );
     return { sha256: blob.sha256, bytes: content.length };
   }
 

@@ -79,9 +79,14 @@ export class TurnRun {
   }
 
   private async withCheckpoint(ending: TurnEnding): Promise<TurnEnding> {
-    if (!this.isAgentSound) return this.withoutCheckpoint(ending, ending.status === 'failed' ? ending.reason! : 'The agent did not stop in time.');
+    if (!this.isAgentSound)
+      return this.withoutCheckpoint(
+        ending,
+        ending.status === 'failed' ? ending.reason! : 'The agent did not stop in time.',
+      );
     try {
-      const { state = this.committed.state, manifest = this.committed.manifest } = await this.agent.checkpoint(this.interrupted.signal);
+      const { state = this.committed.state, manifest = this.committed.manifest } =
+        await this.agent.checkpoint(this.interrupted.signal);
       return { ...ending, checkpoint_state: state, checkpoint_manifest: manifest };
     } catch (error) {
       const reason = reasonOf(error, 'No checkpoint could be taken: ');

@@ -6,6 +6,7 @@ import { isRefusal } from './failures.js';
 import { Heartbeats } from './heartbeats.js';
 import { HeldSession } from './held-session.js';
 import { POLL_SECONDS, polling } from './retrying.js';
+import { CHECKPOINT_GRACES } from './open-agent.js';
 import { Room } from './room.js';
 
 export interface WorkerOptions {
@@ -65,7 +66,10 @@ export class Worker {
     const timers = [
       setTimeout(() => this.hurried.abort(), FAREWELL_MS),
       setTimeout(() => this.sessions.forEach((session) => session.interrupt()), drainSeconds * 1000),
-      setTimeout(() => abandoned.abort(), (drainSeconds + stopGraceSeconds) * 1000 + FAREWELL_MS),
+      setTimeout(
+        () => abandoned.abort(),
+        (drainSeconds + stopGraceSeconds * (1 + CHECKPOINT_GRACES)) * 1000 + FAREWELL_MS,
+      ),
     ];
     const allGone = this.claiming.catch(() => {}).then(() => Promise.all(this.held.values()));
     await Promise.race([allGone, once(abandoned.signal, 'abort')]);

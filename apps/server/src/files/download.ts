@@ -21,7 +21,9 @@ export async function sendBlob(
   const headers = {
     'content-type': BYTES_TYPE,
     'content-length': bytes,
-    'content-disposition': contentDisposition(name.replace(/\p{Cs}/gu, '\ufffd')),
+    'content-disposition': contentDisposition(name.replace(/\p{Cs}/gu, '\ufffd'), {
+      fallback: name.replace(/[^ -~]/g, '_'),
+    }),
     'content-security-policy': 'sandbox',
     'x-content-type-options': 'nosniff',
   };

@@ -39,7 +39,10 @@ export class OutputsController extends BusController {
     const output = (await this.list(request)).items.find((each) => each.path === path);
     if (!output) throw notFound('Output', path);
     if (output.sha256 === null)
-      throw new Refusal('NOT_FOUND', `Output ${JSON.stringify(path)} was not stored: it is over ${MAX_BLOB_BYTES} bytes.`);
+      throw new Refusal(
+        'NOT_FOUND',
+        `Output ${JSON.stringify(path)} was not stored: it is over ${MAX_BLOB_BYTES} bytes.`,
+      );
     const blob = await this.queries.execute(new OpenBlobQuery(sessionRefOf(request), output.sha256));
     await sendBlob(reply, blob, output.sha256, path);
   }
@@ -49,6 +52,10 @@ export class OutputsController extends BusController {
   @Download()
   async blob(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const sha256 = request.params.sha256!.toLowerCase();
-    await sendBlob(reply, await this.queries.execute(new OpenBlobQuery(sessionRefOf(request), sha256)), sha256);
+    await sendBlob(
+      reply,
+      await this.queries.execute(new OpenBlobQuery(sessionRefOf(request), sha256)),
+      sha256,
+    );
   }
 }

@@ -29,7 +29,11 @@ const PUBLIC_PAGES = /^\/(?:|healthz|readyz|openapi\.json|docs(?:\/.*)?)$/;
 const BEARER = /^Bearer +(\S+)$/i;
 
 /** Says what a route does and which scope it needs. A route without this needs `admin`. */
-export function Operation(needs: Needs, summary: string, { takesQuery = false, takesBytes = false } = {}): MethodDecorator {
+export function Operation(
+  needs: Needs,
+  summary: string,
+  { takesQuery = false, takesBytes = false } = {},
+): MethodDecorator {
   if (needs === 'public')
     return applyDecorators(RouteConfig({ needs, takesQuery }), ApiOperation({ summary }));
   const scopes = [needs].flat();

@@ -28,8 +28,8 @@ export async function sendStream(
   const { raw } = reply;
   let piece = await body.next();
   reply.hijack();
-  raw.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...headers });
   try {
+    raw.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...headers });
     for (; !piece.done && !raw.destroyed && reply.request.method !== 'HEAD'; piece = await body.next()) {
       if (!raw.write(piece.value)) await drained(raw);
     }

@@ -36,7 +36,12 @@ export class ProjectsController extends BusController {
     @Req() request: Request,
     @Body() { repositoryId, profileId }: BootstrapRepositoryDto,
   ): Promise<RepositoryBootstrapDto> {
-    const bootstrap = { projectId: projectIdOf(request), repositoryId, profileId, traceParent: traceParentOf(request) };
+    const bootstrap = {
+      projectId: projectIdOf(request),
+      repositoryId,
+      profileId,
+      traceParent: traceParentOf(request),
+    };
     return {
       sessionId: await this.commands.execute(new BootstrapRepositoryCommand(bootstrap, request.caller)),
     };

@@ -9,7 +9,8 @@ export class CreateProjectDto {
 
 export class BootstrapRepositoryDto {
   @Id() repositoryId!: string;
-  @Id({ optional: true, description: 'Whose workers clone it. The default profile unless set.' }) profileId?: string;
+  @Id({ optional: true, description: 'Whose workers clone it. The default profile unless set.' })
+  profileId?: string;
 }
 
 export class OpenSessionDto {

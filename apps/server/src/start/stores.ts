@@ -32,7 +32,12 @@ export async function openStores(settings: Settings, builtInWorkerId: string): P
     ? blamingSetting('TURNLOG_DATABASE_URL', () => inPostgres(log, settings, local))
     : inDataFolder(log, settings, local));
   const blobs = await openBlobs(settings);
-  return { log, blobs, ...companions, close: () => close().finally(() => Promise.all([log.close(), blobs.close()])) };
+  return {
+    log,
+    blobs,
+    ...companions,
+    close: () => close().finally(() => Promise.all([log.close(), blobs.close()])),
+  };
 }
 
 async function inDataFolder(

@@ -48,7 +48,10 @@ export class LimitsController extends BusController {
       usage: {
         storage: { used_bytes: Number(totals.inputBytes) },
         outputs: {
-used_bytes: Number(totals.outputBytes), updated_at: totals.outputsChangedAt, complete: totals.unrecordedOutputsCount === 0 },
+          used_bytes: Number(totals.outputBytes),
+          updated_at: totals.outputsChangedAt,
+          complete: totals.unrecordedOutputsCount === 0,
+        },
       },
     };
   }

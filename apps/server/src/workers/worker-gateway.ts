@@ -45,7 +45,11 @@ const numbered = (
   turnId,
   batch,
 });
-const blobOf = (holding: Holding, blob: Wire.BlobRef): LeasedBlob => ({ ...blob, sessionId: holding.session_id, lease: claimOf(holding) });
+const blobOf = (holding: Holding, blob: Wire.BlobRef): LeasedBlob => ({
+  ...blob,
+  sessionId: holding.session_id,
+  lease: claimOf(holding),
+});
 const usageOf = (report: Wire.UsageReport): UsageReport => ({
   ...report,
   cached_tokens: report.cached_tokens ?? 0,
@@ -154,7 +158,12 @@ export class WorkerGateway {
     await this.send(holding, { type: 'release', lease: claimOf(holding), failure, reason });
   }
 
-  putBlob(holding: Holding, blob: Wire.BlobRef, bytes: number, body: AsyncIterable<Uint8Array>): Promise<void> {
+  putBlob(
+    holding: Holding,
+    blob: Wire.BlobRef,
+    bytes: number,
+    body: AsyncIterable<Uint8Array>,
+  ): Promise<void> {
     return this.commands.execute(new StoreBlobCommand(blobOf(holding, blob), bytes, body));
   }
 
@@ -173,7 +182,15 @@ export class WorkerGateway {
     return (await this.commands.execute(new ChangeSessionCommand(request))).session();
   }
 
-  private async leaseOf({ id, lease, profileId, kind, technical, setup, checkpoint }: Session): Promise<Wire.Lease> {
+  private async leaseOf({
+    id,
+    lease,
+    profileId,
+    kind,
+    technical,
+    setup,
+    checkpoint,
+  }: Session): Promise<Wire.Lease> {
     return {
       session_id: id,
       epoch: lease!.epoch,

@@ -69,7 +69,8 @@ export class UsageReportDto implements Wire.UsageReport {
   @Integer(0, MAX_TOKENS) input_tokens!: number;
   @Integer(0, MAX_TOKENS) output_tokens!: number;
   @Integer(0, MAX_TOKENS, { optional: true }) cached_tokens?: number;
-  @Dollars(12, { optional: true, description: "The agent's own figure, used instead of the model's price." }) cost_usd?: string;
+  @Dollars(12, { optional: true, description: "The agent's own figure, used instead of the model's price." })
+  cost_usd?: string;
 }
 
 export class NewRequestDto {
@@ -91,7 +92,10 @@ export class TurnEndingDto implements Wire.TurnEnding {
     description: 'The next worker gets it with its lease. At most 64 KiB.',
   })
   checkpoint_state?: string;
-  @Patterned(SHA256, { optional: true, description: "The hash of the uploaded list of the checkpoint's files." })
+  @Patterned(SHA256, {
+    optional: true,
+    description: "The hash of the uploaded list of the checkpoint's files.",
+  })
   checkpoint_manifest?: string;
   @Text(MAX_REASON_LENGTH, { optional: true, description: 'Why the checkpoint holds nothing of this turn.' })
   checkpoint_failure?: string;

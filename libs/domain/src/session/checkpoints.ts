@@ -25,7 +25,7 @@ export function areOutputsRecorded({ keptCheckpoints }: Session): boolean {
 export const checkpointEvolvers: Evolvers<'checkpoint.committed'> = {
   'checkpoint.committed': (session, payload, { seq, createdAt }) => {
     const { revision, files = 'unrecorded', kept_output_bytes: outputBytes = session.outputBytes } = payload;
-    const all = [...session.keptCheckpoints, files];
+    const all: Session['keptCheckpoints'] = [...session.keptCheckpoints, files];
     const prunesFiles = keptFiles({ keptCheckpoints: all.slice(0, -KEPT_CHECKPOINTS) }).length > 0;
     return {
       checkpoint: { revision, seq },

@@ -28,7 +28,11 @@ export class CheckpointStore {
   async admit(session: Session, manifest: string | undefined): Promise<NewCheckpointFiles> {
     const current = currentFiles(session);
     const files =
-      manifest === undefined ? null : manifest === current?.manifest ? current : await this.check(session, manifest);
+      manifest === undefined
+        ? null
+        : manifest === current?.manifest
+          ? current
+          : await this.check(session, manifest);
 
     const sizes = new Map<string | null, number>();
     for (const kept of [...filesKeptBesideNext(session), ...(files ? [files] : [])]) {
@@ -62,8 +66,11 @@ export class CheckpointStore {
     const sizes = await this.sizesOf(filesOf(session.id), added);
     const missing = added.find((each) => !sizes.has(each));
     if (missing) throw badManifest(`names blob ${missing}, which has not been uploaded.`);
-    const missized = manifest.outputs.find((output) => (sizes.get(output.sha256!) ?? output.bytes) !== output.bytes);
-    if (missized) throw badManifest(`gives output ${JSON.stringify(missized.path)} another size than its blob.`);
+    const missized = manifest.outputs.find(
+      (output) => (sizes.get(output.sha256!) ?? output.bytes) !== output.bytes,
+    );
+    if (missized)
+      throw badManifest(`gives output ${JSON.stringify(missized.path)} another size than its blob.`);
     return { manifest: sha256, outputs: await this.storeList(session.id, manifest.outputs) };
   }
 

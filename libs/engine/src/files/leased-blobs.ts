@@ -1,4 +1,11 @@
-import { Command, CommandHandler, type ICommandHandler, type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
+import {
+  Command,
+  CommandHandler,
+  type ICommandHandler,
+  type IQueryHandler,
+  Query,
+  QueryHandler,
+} from '@nestjs/cqrs';
 import { BlobMismatch, type BlobSpace, BlobStore, type OpenBlob } from '@turnlog/blobs';
 import { invalidField, type LeaseClaim, notFound, Refusal } from '@turnlog/domain';
 import { SessionCache } from '../sessions/session-cache.js';

@@ -53,7 +53,8 @@ export class OpenBlobHandler implements IQueryHandler<OpenBlobQuery> {
     const session = await this.cache.currentSession(ref);
     if (!SHA256.test(sha256)) throw notFound('Blob', sha256);
     for (const files of keptFiles(session).reverse()) {
-      if (!(await this.checkpoints.outputsOf(session.id, files))?.some((each) => each.sha256 === sha256)) continue;
+      if (!(await this.checkpoints.outputsOf(session.id, files))?.some((each) => each.sha256 === sha256))
+        continue;
       const output = await this.blobs.get(filesOf(session.id), sha256);
       if (!output) throw lost(`blob ${sha256}`);
       return output;

@@ -52,7 +52,8 @@ export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
     for (const [sessionId, noted] of this.noted) {
       if (this.isStopped) return;
       await this.prune(sessionId, noted).catch((error: unknown) => {
-        if (failed.set(sessionId, noted).size === 1) this.logger.error(`Pruning will be tried again: ${error}`);
+        if (failed.set(sessionId, noted).size === 1)
+          this.logger.error(`Pruning will be tried again: ${error}`);
       });
     }
     this.noted = failed;
@@ -62,11 +63,18 @@ export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
   private takeNotes(): Promise<void> {
     const now = Date.now();
     return this.readModels.current(async (db) => {
-      this.since ??= Number((await db.session.aggregate({ _max: { prunedAt: true } }))._max.prunedAt) - LOOK_BACK_MS;
-      const due = await db.session.findMany({ where: { prunedAt: { gt: this.since } }, select: { id: true } });
+      this.since ??=
+        Number((await db.session.aggregate({ _max: { prunedAt: true } }))._max.prunedAt) - LOOK_BACK_MS;
+      const due = await db.session.findMany({
+        where: { prunedAt: { gt: this.since } },
+        select: { id: true },
+      });
       while (due.length > 0) {
         const ids = due.splice(-PAGE).map(({ id }) => id);
-        for (const { state } of await db.session.findMany({ where: { id: { in: ids } }, select: { state: true } })) {
+        for (const { state } of await db.session.findMany({
+          where: { id: { in: ids } },
+          select: { state: true },
+        })) {
           const session = JSON.parse(state) as Session;
           this.noted.set(session.id, { kept: keptFiles(session), prunedAt: Date.parse(session.prunedAt!) });
         }
@@ -80,7 +88,9 @@ export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
     const space = filesOf(sessionId);
     const now = keptFiles(await this.cache.currentSession(unrestricted(sessionId)));
     const named = new Set<string | null>();
-    for (const { manifest, outputs } of new Map([...kept, ...now].map((each) => [each.manifest, each])).values()) {
+    for (const { manifest, outputs } of new Map(
+      [...kept, ...now].map((each) => [each.manifest, each]),
+    ).values()) {
       const read = await this.checkpoints.manifestOf(sessionId, manifest);
       // Another node has pruned further.
       if (!read) return;

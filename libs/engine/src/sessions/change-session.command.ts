@@ -49,7 +49,8 @@ export class ChangeSessionHandler implements ICommandHandler<ChangeSessionComman
           ...command,
           price: command.usage && workspace.prices.get(command.usage.model),
           // Only the lease's holder adds checkpoints, so the kept ones stay as they are until this is decided.
-          ...(session.runningTurn?.id === command.turnId && (await this.checkpoints.admit(session, command.manifest))),
+          ...(session.runningTurn?.id === command.turnId &&
+            (await this.checkpoints.admit(session, command.manifest))),
         }));
       default:
         return undefined;

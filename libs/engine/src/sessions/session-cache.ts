@@ -1,6 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { EventBus } from '@nestjs/cqrs';
-import { evolveAll, type LeaseClaim, refuseLostLease, requireSession, type Session, type SessionRef, unrestricted } from '@turnlog/domain';
+import {
+  evolveAll,
+  type LeaseClaim,
+  refuseLostLease,
+  requireSession,
+  type Session,
+  type SessionRef,
+  unrestricted,
+} from '@turnlog/domain';
 import { type Chunk, EventLog, eventsOf, readChunks, sessionStream, type StoredEvent } from '@turnlog/log';
 import { type KeyedRequest, keyedRequestOf, ReadModels } from '@turnlog/projections';
 import { LRUCache } from 'lru-cache';

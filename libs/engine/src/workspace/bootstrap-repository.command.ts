@@ -19,7 +19,12 @@ const CLONE_MESSAGE = "Clone the project's repository.";
 /** Opens the project's one technical session, and gives its id. */
 export class BootstrapRepositoryCommand extends Command<string> {
   constructor(
-    readonly bootstrap: { projectId: string; repositoryId: string; profileId?: string; traceParent: string | null },
+    readonly bootstrap: {
+      projectId: string;
+      repositoryId: string;
+      profileId?: string;
+      traceParent: string | null;
+    },
     readonly caller: Caller,
   ) {
     super();
@@ -39,13 +44,18 @@ export class BootstrapRepositoryHandler implements ICommandHandler<BootstrapRepo
     const { profiles, defaultProfileId, repositories } = await this.store.refresh();
     const { projectId, repositoryId, profileId = defaultProfileId } = bootstrap;
     // The fake agent has no workspace, and a repository outside the catalog is provisioned elsewhere.
-    const message = profileId !== FAKE_PROFILE_ID && repositories.has(repositoryId) ? CLONE_MESSAGE : undefined;
+    const message =
+      profileId !== FAKE_PROFILE_ID && repositories.has(repositoryId) ? CLONE_MESSAGE : undefined;
     if (!profiles.has(profileId)) throw notFound('profileId', profileId);
     const link = { type: 'bootstrapProject', projectId, repositoryId, sessionId: newId() } as const;
     await workspace.change(caller, (state) => decideWorkspace(state, link, caller));
 
     const sessionId = workspace.state.projects.get(projectId)!.bootstrap!.session_id;
-    const command = planSession(workspace.state, { ...bootstrap, message, kind: 'criativa', technical: true }, caller);
+    const command = planSession(
+      workspace.state,
+      { ...bootstrap, message, kind: 'criativa', technical: true },
+      caller,
+    );
     if (command instanceof Refusal) throw command;
     const outcome = await this.writer.execute({ ref: unrestricted(sessionId), command, caller });
     // Anyone may open sessions in `default`, but sees only their own there.

@@ -43,7 +43,10 @@ export async function projectBatch(
   }
 
   const folded = [...folds.values()].filter(({ session }) => session);
-  const totals = folded.reduce<Totals>((sum, fold) => totalsAfter(sum, fold.projected, fold.session!), checkpoint);
+  const totals = folded.reduce<Totals>(
+    (sum, fold) => totalsAfter(sum, fold.projected, fold.session!),
+    checkpoint,
+  );
   const stalled = [...folds].filter(([, fold]) => fold.stalledBy);
   const stalledBy = checkpoint.stalledBy ?? stalled[0]?.[1].stalledBy ?? null;
   const last = lastChunk && {
