@@ -3,7 +3,8 @@ import { Logger } from '@nestjs/common';
 import { Refusal } from '@turnlog/domain';
 import { type EventLog, type Position, START } from '@turnlog/log';
 import type { Generation } from './generations/generation.js';
-import { type Progress, projectBatch } from './projecting/batch.js';
+import type { Progress } from './projecting/batch.js';
+import { Batches } from './projecting/batches.js';
 
 /** While nobody waits for them, writes gather this long, so that many share one transaction. */
 const GATHER_MS = 400;
@@ -110,11 +111,10 @@ export class Projector {
   }
 
   private async run(): Promise<void> {
+    const batches = new Batches(this.log, this.generation);
     while (!this.isStopped) {
       try {
-        const progress = await this.generation.project((write) =>
-          projectBatch(this.log, this.generation, write),
-        );
+        const progress = await batches.projectNext();
         this.advance(progress);
         this.failuresInARow = 0;
         this.signals.emit('progress');
@@ -130,6 +130,7 @@ export class Projector {
         await this.pause(Math.min(MAX_RETRY_MS, 50 * 2 ** this.failuresInARow++));
       }
     }
+    await batches.settled();
   }
 
   private advance(progress: Progress): void {

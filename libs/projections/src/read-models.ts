@@ -108,5 +108,7 @@ export class ReadModels {
 }
 
 async function foldOfRow(db: PrismaClient, id: string): Promise<SessionFold> {
-  return new SessionFold(await db.session.findUnique({ where: { id }, select: { state: true, hash: true } }));
+  return SessionFold.ofRow(
+    await db.session.findUnique({ where: { id }, select: { state: true, hash: true } }),
+  );
 }

@@ -2,7 +2,8 @@ import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { Refusal, unavailable } from '@turnlog/domain';
 import { EventLog, LogUnavailable, type Position } from '@turnlog/log';
 import type { Generation, Snapshot } from '../generations/generation.js';
-import { type Progress, projectBatch } from '../projecting/batch.js';
+import type { Progress } from '../projecting/batch.js';
+import { Batches } from '../projecting/batches.js';
 import { TABLES } from '../projecting/tables.js';
 import { ReadModels } from '../read-models.js';
 import { compareTable, type Difference } from './compare.js';
@@ -80,12 +81,17 @@ export class CheckReadModelsHandler implements IQueryHandler<CheckReadModelsQuer
   }
 
   private async refold(rebuilt: Generation, through: Position, watcher: CheckWatcher): Promise<Progress> {
-    for (;;) {
-      watcher.signal.throwIfAborted();
-      const progress = await rebuilt.project((write) => projectBatch(this.log, rebuilt, write, through));
-      if (progress.stalledBy) throw new Refusal('UNKNOWN_EVENT', progress.stalledBy);
-      watcher.onProgress(progress.isEnd ? 1 : Number(progress.position) / Number(through));
-      if (progress.isEnd) return progress;
+    const batches = new Batches(this.log, rebuilt);
+    try {
+      for (;;) {
+        watcher.signal.throwIfAborted();
+        const progress = await batches.projectNext(through);
+        if (progress.stalledBy) throw new Refusal('UNKNOWN_EVENT', progress.stalledBy);
+        watcher.onProgress(progress.isEnd ? 1 : Number(progress.position) / Number(through));
+        if (progress.isEnd) return progress;
+      }
+    } finally {
+      await batches.settled();
     }
   }
 }

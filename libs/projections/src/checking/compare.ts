@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { quoted, type Row, toJson } from '../generations/changes.js';
+import { quoted, type Row } from '../generations/changes.js';
 import type { Snapshot } from '../generations/generation.js';
 import type { Table } from '../projecting/tables.js';
 
@@ -69,19 +69,15 @@ async function* withCounterparts(
   other: Snapshot,
 ): AsyncGenerator<[Row, Row | undefined]> {
   const keyOf = (row: Row): Row => Object.fromEntries(key.map((column) => [column, row[column]!]));
-  const where = (snapshot: Snapshot, operator: string): string =>
-    `WHERE (${quoted(key)}) ${operator} (${snapshot.selectRows(snapshot.table(name), key)})`;
+  const where = (snapshot: Snapshot, operator: string, rows: readonly Row[]): string =>
+    `WHERE (${quoted(key)}) ${operator} (${snapshot.selectRows(snapshot.table(name), key, rows.map(keyOf))})`;
 
   for (let last: Row | undefined; ;) {
     const rows = await one.select(
-      `SELECT * FROM ${one.table(name)} ${last ? where(one, '>') : ''} ORDER BY ${quoted(key)} LIMIT ${ROWS_PER_PAGE}`,
-      last && toJson([keyOf(last)]),
+      `SELECT * FROM ${one.table(name)} ${last ? where(one, '>', [last]) : ''} ORDER BY ${quoted(key)} LIMIT ${ROWS_PER_PAGE}`,
     );
     if (rows.length === 0) return;
-    const counterparts = await other.select(
-      `SELECT * FROM ${other.table(name)} ${where(other, 'IN')}`,
-      toJson(rows.map(keyOf)),
-    );
+    const counterparts = await other.select(`SELECT * FROM ${other.table(name)} ${where(other, 'IN', rows)}`);
     const idOf = (row: Row): string => key.map((column) => row[column]).join('\n');
     const byId = new Map(counterparts.map((row) => [idOf(row), row]));
     for (const row of rows) yield [row, byId.get(idOf(row))];

@@ -20,14 +20,8 @@ export interface Changes {
 /** The little that one database's SQL does not share with the other's. */
 export interface Spelling {
   table(name: string): string;
-  /** Yields the rows of the JSON array of objects that stands at the statement's one `?`. */
-  selectRows(table: string, columns: readonly string[]): string;
-}
-
-/** An open transaction. */
-export interface Dialect extends Spelling {
-  /** Gives the number of rows changed. */
-  execute(sql: string, json: string): Promise<number>;
+  /** A statement that yields these columns of these rows. */
+  selectRows(table: string, columns: readonly string[], rows: readonly Row[]): string;
 }
 
 const ROWS_PER_STATEMENT = 250;
@@ -39,29 +33,28 @@ export const toJson = (rows: readonly Row[]): string =>
   JSON.stringify(rows, (_, value: unknown) => (typeof value === 'bigint' ? value.toString() : value));
 
 /** Many rows in one statement, which costs a thirtieth of Prisma's upsert for each. */
-function upsert(dialect: Dialect, { name, key, rows }: TableChanges, condition = ''): Promise<number> {
-  const table = dialect.table(name);
+function upsert(spelling: Spelling, { name, key, rows }: TableChanges): string {
+  const table = spelling.table(name);
   const columns = Object.keys(rows[0]!);
   const updates = columns
     .filter((column) => !key.includes(column))
     .map((column) => `"${column}" = excluded."${column}"`);
-  return dialect.execute(
-    `INSERT INTO ${table} AS stored (${quoted(columns)}) ${dialect.selectRows(table, columns)}
-     ON CONFLICT (${quoted(key)}) DO UPDATE SET ${updates.join(', ')} ${condition}`,
-    toJson(rows),
-  );
+  return `INSERT INTO ${table} (${quoted(columns)}) ${spelling.selectRows(table, columns, rows)}
+    ON CONFLICT (${quoted(key)}) DO UPDATE SET ${updates.join(', ')}`;
 }
 
-export async function writeChanges(dialect: Dialect, { from, checkpoint, tables }: Changes): Promise<void> {
-  const moved = await upsert(
-    dialect,
-    { name: 'Checkpoint', key: ['logId'], rows: [checkpoint] },
-    `WHERE stored."position" = ${from}`,
-  );
-  if (moved !== 1) throw new Error('The checkpoint moved while this batch was folded.');
+/** One script, so that the database works through it while this thread folds the next batch. */
+export function scriptOf(spelling: Spelling, { from, checkpoint, tables }: Changes): string {
+  const statements = [
+    // The column takes no null, so this fails if the checkpoint has moved.
+    `UPDATE ${spelling.table('Checkpoint')} SET "position" = NULL WHERE "position" <> ${from}`,
+    upsert(spelling, { name: 'Checkpoint', key: ['logId'], rows: [checkpoint] }),
+  ];
   for (const table of tables) {
-    for (let start = 0; start < table.rows.length; start += ROWS_PER_STATEMENT) {
-      await upsert(dialect, { ...table, rows: table.rows.slice(start, start + ROWS_PER_STATEMENT) });
-    }
+    for (let start = 0; start < table.rows.length; start += ROWS_PER_STATEMENT)
+      statements.push(
+        upsert(spelling, { ...table, rows: table.rows.slice(start, start + ROWS_PER_STATEMENT) }),
+      );
   }
+  return statements.join(';\n');
 }

@@ -8,7 +8,7 @@ export type Write = (changes: Changes) => Promise<void>;
 
 /** The rows of a generation at one moment. Holding one delays no write. */
 export interface Snapshot extends Spelling {
-  select(sql: string, json?: string): Promise<Row[]>;
+  select(sql: string): Promise<Row[]>;
 }
 
 /** One complete set of read models, built from one log by one version of the rules. */

@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { createPool, exclusively, type Position, START } from '@turnlog/log';
-import pg from 'pg';
+import type pg from 'pg';
 import { PrismaClient as PostgresClient } from '../generated/postgresql/client.js';
 import { DDL } from '../generated/schema.js';
 import type { PrismaClient } from '../generated/sqlite/client.js';
-import { type Dialect, type Row, type Spelling, writeChanges } from './changes.js';
+import { type Row, scriptOf, type Spelling, toJson } from './changes.js';
 import { type Generation, type GenerationStore, refusingOnFailure, type Snapshot } from './generation.js';
 
 const PREFIX = 'turnlog_';
@@ -56,7 +57,7 @@ export class PostgresGenerations implements GenerationStore {
       // Not a Prisma transaction: after a timeout Prisma returns the connection to the pool with it still open.
       async project(batch) {
         const progress = await exclusively(pool, `${schema}.projecting`, (transaction) =>
-          batch((changes) => writeChanges(dialect(schema, transaction), changes)),
+          batch(async (changes) => void (await transaction.query(scriptOf(spelling(schema), changes)))),
         );
         reached = progress.position;
         return progress;
@@ -101,7 +102,7 @@ async function withSnapshot<Result>(
     );
     return await read({
       ...spelling(schema),
-      select: async (sql, json) => (await connection.query<Row>(withLiteral(sql, json))).rows,
+      select: async (sql) => (await connection.query<Row>(sql)).rows,
     });
   } finally {
     await connection.query('ROLLBACK').then(
@@ -128,21 +129,17 @@ async function requireCheckpoint(
     throw new Error('The read models have gone back in time or are gone. Restart this node, or reproject.');
 }
 
+// No parameter: the server's idle timeout does not cover the wait for one, so a node that lost its network
+// there would keep its locks. The quote is made after the text, which therefore cannot hold it.
+function literal(text: string): string {
+  const quote = `$q${randomUUID().replaceAll('-', '')}$`;
+  return quote + text + quote;
+}
+
 function spelling(schema: string): Spelling {
   return {
     table: (name) => `${schema}."${name}"`,
-    selectRows: (table, columns) =>
-      `SELECT "${columns.join('", "')}" FROM json_populate_recordset(NULL::${table}, ?)`,
-  };
-}
-
-// As one message, with no parameter: the server's idle timeout does not cover the wait for a parameter,
-// so a node that lost its network there would keep its locks.
-const withLiteral = (sql: string, json = ''): string => sql.replace('?', () => pg.escapeLiteral(json));
-
-function dialect(schema: string, transaction: pg.PoolClient): Dialect {
-  return {
-    ...spelling(schema),
-    execute: async (sql, json) => (await transaction.query(withLiteral(sql, json))).rowCount ?? 0,
+    selectRows: (table, columns, rows) =>
+      `SELECT "${columns.join('", "')}" FROM json_populate_recordset(NULL::${table}, ${literal(toJson(rows))})`,
   };
 }

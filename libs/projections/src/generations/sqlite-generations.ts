@@ -4,10 +4,13 @@ import { pathToFileURL } from 'node:url';
 import { type Client, type Config, createClient } from '@libsql/client/sqlite3';
 import { PrismaLibSql } from '@prisma/adapter-libsql';
 import type { Position } from '@turnlog/log';
+import Database from 'libsql/promise';
 import { DDL } from '../generated/schema.js';
-import { type Prisma, PrismaClient } from '../generated/sqlite/client.js';
-import { type Dialect, type Row, type Spelling, writeChanges } from './changes.js';
+import { PrismaClient } from '../generated/sqlite/client.js';
+import { type Row, scriptOf, type Spelling } from './changes.js';
 import { type Generation, type GenerationStore, refusingOnFailure, type Snapshot } from './generation.js';
+
+const BUSY_MS = 5000;
 
 /** The adapter's own client opens a connection for each transaction and never closes it. This one keeps one. */
 class OneConnectionAdapter extends PrismaLibSql {
@@ -47,18 +50,21 @@ export class SqliteGenerations implements GenerationStore {
 
   async open(name: string): Promise<Generation> {
     const db = new PrismaClient({ adapter: new OneConnectionAdapter({ url: this.urlOf(name) }) });
-    // A power cut may lose the last batches, checkpoint and all. They are then projected again.
-    await db.$executeRaw`PRAGMA synchronous = NORMAL`;
+    await db.$queryRawUnsafe(`PRAGMA busy_timeout = ${BUSY_MS}`);
+    // Batches are written on the driver's own threads, where they hold up neither reads nor requests.
+    // A power cut may lose the last ones, checkpoint and all. They are then projected again.
+    const writer = new Database(this.pathOf(name), { timeout: BUSY_MS });
+    await writer.exec('PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8192');
     this.opened.add(name);
     return {
       name,
       db: refusingOnFailure(db),
-      project: (batch) =>
-        batch((changes) =>
-          db.$transaction((transaction) => writeChanges(dialect(transaction), changes), { timeout: 60_000 }),
-        ),
+      project: (batch) => batch((changes) => inTransaction(writer, scriptOf(SPELLING, changes))),
       withSnapshot: (read) => this.withSnapshot(name, read),
-      close: () => db.$disconnect().finally(() => this.opened.delete(name)),
+      close: () => {
+        writer.close();
+        return db.$disconnect().finally(() => this.opened.delete(name));
+      },
     };
   }
 
@@ -90,8 +96,7 @@ export class SqliteGenerations implements GenerationStore {
     try {
       return await read({
         ...SPELLING,
-        select: async (sql, json) =>
-          (await transaction.execute({ sql, args: json ? [json] : [] })).rows as unknown as Row[],
+        select: async (sql) => (await transaction.execute(sql)).rows as unknown as Row[],
       });
     } finally {
       transaction.close();
@@ -108,13 +113,22 @@ export class SqliteGenerations implements GenerationStore {
   }
 }
 
+/** No column holds a NUL, which would end the script: users' text is in JSON or in a title's key. */
+function literal(value: Row[string] | undefined): string {
+  return typeof value === 'string' ? `'${value.replaceAll("'", "''")}'` : String(value ?? null);
+}
+
 const SPELLING: Spelling = {
   table: (name) => `"${name}"`,
-  // Without a WHERE, SQLite would read the upsert's ON as part of a join.
-  selectRows: (_, columns) =>
-    `SELECT ${columns.map((column) => `value ->> '$.${column}'`).join(', ')} FROM json_each(?) WHERE true`,
+  selectRows: (_, columns, rows) =>
+    `VALUES ${rows.map((row) => `(${columns.map((column) => literal(row[column])).join()})`).join()}`,
 };
 
-function dialect(transaction: Prisma.TransactionClient): Dialect {
-  return { ...SPELLING, execute: (sql, json) => transaction.$executeRawUnsafe(sql, json) };
+async function inTransaction(writer: Database, script: string): Promise<void> {
+  try {
+    await writer.exec(`BEGIN IMMEDIATE; ${script}; COMMIT`);
+  } catch (error) {
+    if (writer.inTransaction) await writer.exec('ROLLBACK');
+    throw error;
+  }
 }

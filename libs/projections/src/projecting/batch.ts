@@ -1,14 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
 import { Refusal } from '@turnlog/domain';
 import { type Chunk, CHUNK_BYTES, type EventLog, eventsOf, type Position, sessionIdOf } from '@turnlog/log';
-import type { Generation, Write } from '../generations/generation.js';
+import type { Checkpoint } from '../generated/sqlite/client.js';
+import type { Changes } from '../generations/changes.js';
+import type { Generation } from '../generations/generation.js';
 import { SessionFold } from './session-fold.js';
 import { TABLES } from './tables.js';
 import { type Totals, totalsAfter } from './totals.js';
 
-// A batch ends at either, which bounds its memory and how long its transaction holds up reads.
+// A batch ends at either, which bounds its memory.
 const MAX_PAGES = 64;
-const MAX_ROWS = 4000;
+const MAX_ROWS = 3000;
+
+type Folds = Map<string, SessionFold>;
 
 export interface Progress {
   readonly position: Position;
@@ -18,22 +22,27 @@ export interface Progress {
   readonly stalledBy?: string;
 }
 
-/** Folds what follows the checkpoint in memory, then writes the changed rows and the checkpoint together. */
-export async function projectBatch(
+export interface Batch {
+  readonly changes: Changes;
+  readonly progress: Progress;
+  readonly folds: Folds;
+}
+
+/** Folds what follows a checkpoint, in memory. `before` is the batch that led to it, if that is not written yet. */
+export async function foldBatch(
   log: EventLog,
   generation: Generation,
-  write: Write,
-  through?: Position,
-): Promise<Progress> {
-  const checkpoint = await generation.db.checkpoint.findUniqueOrThrow({ where: { logId: log.id } });
-  const folds = new Map<string, SessionFold>();
+  checkpoint: Checkpoint,
+  { through, before }: { through?: Position; before?: Folds },
+): Promise<Batch> {
+  const folds: Folds = new Map();
   let { position, eventCount } = checkpoint;
   let isEnd = false;
   let lastChunk: Chunk | undefined;
 
   for (let pages = 0; !isEnd && pages < MAX_PAGES && changedRows(folds) < MAX_ROWS; pages++) {
     const page = await log.readAll(position, CHUNK_BYTES, through);
-    await loadFolds(generation, folds, page.chunks);
+    await loadFolds(generation, folds, page.chunks, before);
     if (checkpoint.stalledBy) await markStalled(generation, folds);
     for (const chunk of page.chunks) foldChunk(folds, chunk);
     eventCount += BigInt(page.chunks.reduce((sum, { firstSeq, lastSeq }) => sum + lastSeq - firstSeq + 1, 0));
@@ -47,35 +56,32 @@ export async function projectBatch(
     (sum, fold) => totalsAfter(sum, fold.projected, fold.session!),
     checkpoint,
   );
-  const stalled = [...folds].filter(([, fold]) => fold.stalledBy);
-  const stalledBy = checkpoint.stalledBy ?? stalled[0]?.[1].stalledBy ?? null;
+  const stalled = [...folds].flatMap(([sessionId, { stalledBy: reason }]) =>
+    reason ? [{ sessionId, reason }] : [],
+  );
+  const stalledBy = checkpoint.stalledBy ?? stalled[0]?.reason ?? null;
   const last = lastChunk && {
     stream: lastChunk.stream,
     seq: lastChunk.lastSeq,
     hash: eventsOf(lastChunk).at(-1)!.hash,
   };
-  if (position !== checkpoint.position) {
-    await write({
+  const tables = TABLES.map(({ name, key, rows }) => ({
+    name,
+    key,
+    rows: folded.flatMap((fold) => rows(fold.session!, fold)),
+  }));
+  return {
+    folds,
+    progress: { position, eventCount: Number(eventCount), isEnd, stalledBy: stalledBy ?? undefined },
+    changes: {
       from: checkpoint.position,
       checkpoint: { ...checkpoint, ...totals, position, eventCount, stalledBy, ...last },
-      tables: [
-        ...TABLES.map(({ name, key, rows }) => ({
-          name,
-          key,
-          rows: folded.flatMap((fold) => rows(fold.session!, fold)),
-        })),
-        {
-          name: 'Stalled',
-          key: ['sessionId'],
-          rows: stalled.map(([sessionId, fold]) => ({ sessionId, reason: fold.stalledBy! })),
-        },
-      ],
-    });
-  }
-  return { position, eventCount: Number(eventCount), isEnd, stalledBy: stalledBy ?? undefined };
+      tables: [...tables, { name: 'Stalled', key: ['sessionId'], rows: stalled }],
+    },
+  };
 }
 
-function changedRows(folds: Map<string, SessionFold>): number {
+function changedRows(folds: Folds): number {
   let count = 0;
   for (const { turns, receipts, keys } of folds.values()) count += 1 + turns.size + receipts.size + keys.size;
   return count;
@@ -83,25 +89,27 @@ function changedRows(folds: Map<string, SessionFold>): number {
 
 async function loadFolds(
   { db }: Generation,
-  folds: Map<string, SessionFold>,
+  folds: Folds,
   chunks: readonly Chunk[],
+  before?: Folds,
 ): Promise<void> {
   const withRows: string[] = [];
   for (const { stream, firstSeq } of chunks) {
     const id = sessionIdOf(stream);
     if (id === undefined || folds.has(id)) continue;
-    folds.set(id, new SessionFold());
-    if (firstSeq > 1) withRows.push(id);
+    const unwritten = before?.get(id);
+    folds.set(id, new SessionFold(unwritten));
+    if (firstSeq > 1 && !unwritten) withRows.push(id);
   }
   if (withRows.length === 0) return;
   const rows = await db.session.findMany({
     where: { id: { in: withRows } },
     select: { id: true, state: true, hash: true },
   });
-  for (const row of rows) folds.set(row.id, new SessionFold(row));
+  for (const row of rows) folds.set(row.id, SessionFold.ofRow(row));
 }
 
-async function markStalled({ db }: Generation, folds: Map<string, SessionFold>): Promise<void> {
+async function markStalled({ db }: Generation, folds: Folds): Promise<void> {
   for (const { sessionId, reason } of await db.stalled.findMany({
     where: { sessionId: { in: [...folds.keys()] } },
   })) {
@@ -110,7 +118,7 @@ async function markStalled({ db }: Generation, folds: Map<string, SessionFold>):
 }
 
 /** An event from a later build stops its own session's rows, before that event, and no other's. */
-function foldChunk(folds: Map<string, SessionFold>, chunk: Chunk): void {
+function foldChunk(folds: Folds, chunk: Chunk): void {
   const fold = folds.get(sessionIdOf(chunk.stream) ?? '');
   if (!fold || fold.stalledBy) return;
   try {

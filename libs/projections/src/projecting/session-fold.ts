@@ -35,11 +35,15 @@ export class SessionFold {
   readonly receipts = new Map<number, Receipt>();
   readonly keys = new Map<string, KeyedRequest>();
 
-  constructor(row?: { state: string; hash: string } | null) {
-    this.session = row ? (JSON.parse(row.state) as Session) : null;
-    this.hash = row?.hash ?? '';
+  constructor(start?: { session: Session | null; hash: string }) {
+    this.session = start?.session ?? null;
+    this.hash = start?.hash ?? '';
     this.projectedSeq = this.lastSeq;
     this.projected = this.session;
+  }
+
+  static ofRow(row: { state: string; hash: string } | null): SessionFold {
+    return new SessionFold(row ? { session: JSON.parse(row.state) as Session, hash: row.hash } : undefined);
   }
 
   get lastSeq(): number {
