@@ -1,5 +1,6 @@
 export * from './agent.js';
 export { fakeAgent } from './fake-agent.js';
+export { SessionFolder } from './folder/session-folder.js';
 export { runWorker } from './run-worker.js';
 export { DEFAULT_MAX_SESSIONS, DEFAULT_PROFILE, MAX_SESSIONS, type RunWorkerOptions } from './settings.js';
 export { Worker, type WorkerOptions } from './worker.js';
