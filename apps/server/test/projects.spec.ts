@@ -93,6 +93,25 @@ describe.each(readModelStores)('projects on $name', (store) => {
     expect(await api.read(`/projects/${projectId}/sessions`)).toEqual(sessions);
   });
 
+  it('queue the clone of a catalog repository, unless the profile has no workspace', async () => {
+    const repository = { url: 'https://example.com/app.git' };
+    const repositoryId = expectStatus(await api.post('/v1/repositories', repository), 201).id;
+    expectStatus(await api.request('PUT', '/v1/profiles/real', {}), 200);
+    const [projectId, other] = [await api.createProject(), await api.createProject()];
+    const withProfile = (profileId) =>
+      api.post(`/projects/${projectId}/repo-bootstraps`, { repositoryId, profileId });
+
+    expectRefusal(await withProfile('unknown'), 404, 'NOT_FOUND', 'profileId');
+    const { sessionId } = expectStatus(await withProfile('real'), 201);
+    expect(expectStatus(await withProfile('real'), 201)).toEqual({ sessionId });
+    expect(await api.read(sessionAt(sessionId).v1)).toMatchObject({
+      profile_id: 'real',
+      queued_turn_count: 1,
+    });
+    const fake = sessionAt((await bootstrap(other, repositoryId)).body.sessionId, other);
+    expect(await api.read(fake.lifecycle)).toMatchObject({ status: 'created', nextSeq: 2 });
+  });
+
   it('tell the technical session by its link, never by its name', async () => {
     const projectId = await api.createProject();
     const technical = sessionAt((await bootstrap(projectId)).body.sessionId, projectId);

@@ -72,6 +72,8 @@ describe.each(fixtures)('the released log $name', (fixture) => {
   });
 
   it('gives the same lists, turns, receipts, usage, users, keys, catalog and limits', async () => {
+    // Its checkpoints recorded no list of outputs.
+    if (fixture.name === 'format-1') reads['/v1/limits'].usage.outputs.complete = false;
     for (const [path, answer] of Object.entries(reads))
       expect({ [path]: await loggedIn.read(path) }).toMatchObject({ [path]: answer });
   });

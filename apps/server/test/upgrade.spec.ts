@@ -30,7 +30,7 @@ beforeAll(async () => {
   const manual = await readFile('docs/read-models.md', 'utf8');
   for (const [, path, before, added] of manual.matchAll(/```diff\n--- (.+)\n (.+\n)\+(.+\n)```/g)) {
     const text = await readFile(join(folder, path), 'utf8');
-    expect(text).toContain(before);
+    if (!text.includes(before)) throw new Error(`${path} lacks the line that the manual shows: ${before}`);
     await writeFile(join(folder, path), text.replace(before, before + added));
   }
   await promisify(execFile)(process.execPath, ['scripts/build.mjs'], { cwd: folder });

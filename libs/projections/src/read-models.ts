@@ -1,5 +1,5 @@
 import { Refusal, requireSession, type Session, type SessionRef, unrestricted } from '@turnlog/domain';
-import { type EventLog, type Position, readChunks, sessionStream } from '@turnlog/log';
+import { type EventLog, type Position, readChunks, readEvent, sessionStream } from '@turnlog/log';
 import type { Checkpoint, PrismaClient } from './generated/sqlite/client.js';
 import type { GenerationStore } from './generations/generation.js';
 import { Shelf } from './generations/shelf.js';
@@ -64,7 +64,11 @@ export class ReadModels {
 
   /** For a read of one session: its row and whatever the log holds beyond it, however far behind the projector is. */
   async fold(sessionId: string): Promise<SessionFold> {
-    return this.foldTail(sessionId, await this.asProjected((db) => foldOfRow(db, sessionId)));
+    const fold = await this.foldTail(sessionId, await this.asProjected((db) => foldOfRow(db, sessionId)));
+    if (fold.lastSeq === 0 || fold.lastSeq > fold.projectedSeq) return fold;
+    // The next event is chained to this hash, so a wrong row would damage the log for good.
+    const last = await readEvent(this.log, sessionStream(sessionId), fold.lastSeq);
+    return last?.hash === fold.hash ? fold : this.foldTail(sessionId, new SessionFold());
   }
 
   /** The same, with other rows of the session. They are read between the two, so what the fold holds is newer. */

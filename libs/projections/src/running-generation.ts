@@ -5,6 +5,7 @@ import { Projector } from './projector.js';
 /** An open generation with its projector. One that is replaced runs on until its last read has ended. */
 export class RunningGeneration {
   private readCount = 0;
+  private closing: Promise<void> | undefined;
   private onUnread: (() => void) | undefined;
 
   private constructor(
@@ -37,8 +38,7 @@ export class RunningGeneration {
     await this.close();
   }
 
-  async close(): Promise<void> {
-    await this.projector.stop();
-    await this.generation.close();
+  close(): Promise<void> {
+    return (this.closing ??= this.projector.stop().then(() => this.generation.close()));
   }
 }

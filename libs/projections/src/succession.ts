@@ -13,6 +13,7 @@ const REVIEW_MS = 1000;
 export class Succession {
   next: RunningGeneration | undefined;
   private readonly logger = new Logger('Projector');
+  private readonly replaced = new Set<RunningGeneration>();
   private lastStep: Promise<unknown> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
@@ -33,7 +34,7 @@ export class Succession {
     this.isClosed = true;
     clearTimeout(this.timer);
     await this.lastStep;
-    await Promise.all([this.live.close(), this.next?.close()]);
+    await Promise.all([this.live, this.next, ...this.replaced].map((each) => each?.close()));
   }
 
   notice(position: Position): void {
@@ -98,10 +99,12 @@ export class Succession {
     if (!isReady) return;
 
     const replaced = this.live;
+    this.replaced.add(replaced);
     this.live = next;
     this.next = undefined;
     void replaced
       .closeWhenUnread()
+      .finally(() => this.replaced.delete(replaced))
       .then(() => this.review())
       .catch((error: unknown) => this.logger.error(`Closing a replaced generation failed: ${error}`));
   }

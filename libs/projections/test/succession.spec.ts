@@ -190,7 +190,32 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('generations 
     await until(async () => (await stored()).length === 1);
   });
 
+  it('says that a table is gone', async () => {
+    const schema = database ? `turnlog_${node.liveName}.` : '';
+    await node.complete((db) => db.$executeRawUnsafe(`DROP TABLE ${schema}"Receipt"`));
+    await expect(check()).rejects.toThrow(/damaged: .*Receipt.*Reproject/);
+  });
+
+  it('takes the hash for the next event from the log, whatever the row says', async () => {
+    const { hash } = await node.fold('A');
+    await node.complete((db) => db.session.updateMany({ data: { hash: '00' } }));
+    expect((await node.fold('A')).hash).toBe(hash);
+  });
+
   if (kind !== 'PostgreSQL') return;
+
+  it('joins a rebuild that it could not reach at first', async () => {
+    const other = await openNode();
+    const opening = jest
+      .spyOn(other.succession.shelf.store, 'open')
+      .mockRejectedValue(new Error('too many clients'));
+    const old = node.liveName;
+    await node.succession.reproject();
+    await until(() => node.liveName !== old && opening.mock.calls.length > 0);
+    opening.mockRestore();
+    await until(() => other.liveName !== old);
+    expect(other.liveName).toBe(node.liveName);
+  });
 
   it('is begun on one node and cancelled on another, and swaps on all', async () => {
     const other = await openNode();

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { type Api, expectStatus, note, type SessionPaths } from './api.js';
 
 const RETRY = Symbol('retry');
@@ -46,14 +47,15 @@ export class CheckedLoad {
 
       const key = crypto.randomUUID();
       const append = () => post(`${session.lifecycle}/events`, [note(), note()], key);
-      expect(await append()).toEqual({ firstSeq: 2, lastSeq: 3 });
+      assert.deepEqual({ ...(await append()) }, { firstSeq: 2, lastSeq: 3 });
       await post(`${session.lifecycle}/transition`, { status: 'active' });
       const { items } = await this.call('GET', '/v1/sessions?limit=20', 200);
       const listed = items.find((each) => each.id === id);
       // One client may be held up while the other goes on past a page.
-      if (listed || items.at(-1).id < id || items.length < 20) expect(listed).toMatchObject({ next_seq: 5 });
-      expect(await append()).toEqual({ firstSeq: 2, lastSeq: 3 });
-      expect(await this.call('GET', session.lifecycle, 200)).toMatchObject({ status: 'active', nextSeq: 5 });
+      if (listed || items.at(-1).id < id || items.length < 20) assert.equal(listed?.next_seq, 5);
+      assert.deepEqual({ ...(await append()) }, { firstSeq: 2, lastSeq: 3 });
+      const { status, nextSeq } = await this.call('GET', session.lifecycle, 200);
+      assert.deepEqual([status, nextSeq], ['active', 5]);
       this.rounds++;
     }
   }

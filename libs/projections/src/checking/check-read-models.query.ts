@@ -31,7 +31,11 @@ export class CheckReadModelsQuery extends Query<CheckResult> {
 }
 
 const MAX_LISTED = 10_000;
-const COMPARED = [...TABLES, { name: 'Checkpoint', key: ['logId'] } as const];
+const COMPARED = [
+  ...TABLES,
+  { name: 'Stalled', key: ['sessionId'] } as const,
+  { name: 'Checkpoint', key: ['logId'] } as const,
+];
 
 @QueryHandler(CheckReadModelsQuery)
 export class CheckReadModelsHandler implements IQueryHandler<CheckReadModelsQuery> {
@@ -52,14 +56,20 @@ export class CheckReadModelsHandler implements IQueryHandler<CheckReadModelsQuer
       rebuilt = await shelf.openForCheck();
       return await this.check(rebuilt, watcher);
     } catch (error) {
-      throw error instanceof Refusal || error instanceof LogUnavailable
-        ? error
-        : unavailable('The database', error);
+      if (error instanceof Refusal || error instanceof LogUnavailable) throw error;
+      if (watcher.signal.aborted || !shelf.store.isDamage(error)) throw unavailable('The database', error);
+      const advice = 'Reproject to replace it.';
+      throw new Refusal(
+        'STORE_UNAVAILABLE',
+        `The live generation is damaged: ${(error as Error).message}. ${advice}`,
+      );
     } finally {
-      await rebuilt?.close();
-      // If this fails, a sweep finds it.
-      if (rebuilt) await shelf.drop(rebuilt.name).catch(() => {});
       this.isRunning = false;
+      // If this fails, a sweep finds it.
+      await rebuilt
+        ?.close()
+        .then(() => shelf.drop(rebuilt!.name))
+        .catch(() => {});
     }
   }
 

@@ -23,6 +23,10 @@ export interface Generation {
 
 /** Where generations are kept. */
 export interface GenerationStore {
+  /** How long another build's generation must have been unused before it may be dropped. */
+  readonly unusedMs: number;
+  /** Whether an error says that a generation is broken, and not just out of reach. */
+  isDamage(error: unknown): boolean;
   /** Runs while no other node chooses, creates or drops a generation. */
   exclusively<Result>(work: () => Promise<Result>): Promise<Result>;
   list(): Promise<string[]>;

@@ -12,13 +12,24 @@ const PREFIX = 'turnlog_';
 /** Only what this store named is ever listed, and so dropped. */
 const SCHEMA_PATTERN = `^${PREFIX}[0-9a-f]{12}_[0-9a-f]{12}_[0-9a-z]{26}$`;
 const CONNECTIONS = 6;
+const UNDEFINED_TABLE = '42P01';
+/** A missing table, column or row, as the server and as Prisma say it. */
+const DAMAGE_CODES = [UNDEFINED_TABLE, '42703', 'P2021', 'P2022', 'P2025'];
 
 /** A generation is one schema. Each connection of a node that uses it holds a shared lock on its name. */
 export class PostgresGenerations implements GenerationStore {
+  /** A node whose database has restarted holds no lock until it has connected again. */
+  readonly unusedMs = 60_000;
+
   constructor(
     private readonly url: string,
     private readonly pool: pg.Pool,
   ) {}
+
+  isDamage(error: unknown): boolean {
+    const { code } = ((error as Error).cause ?? error) as { code?: string };
+    return DAMAGE_CODES.includes(code!);
+  }
 
   exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
     return exclusively(this.pool, 'turnlog.generations', work);
@@ -111,8 +122,6 @@ async function withSnapshot<Result>(
     );
   }
 }
-
-const UNDEFINED_TABLE = '42P01';
 
 /** After a restore or a failover the same URL can lead to older rows, which this node would take for current. */
 async function requireCheckpoint(

@@ -1,14 +1,11 @@
 import { Logger } from '@nestjs/common';
-import { type EventLog, readEvent, START } from '@turnlog/log';
+import { type EventLog, LogUnavailable, readEvent, START } from '@turnlog/log';
 import { NO_TOTALS } from '../projecting/totals.js';
 import type { Generation, GenerationStore } from './generation.js';
 import { GenerationNames } from './names.js';
 
 /** A rebuild starts as `building`. Whichever comes first, a swap or a cancel, settles it for all nodes. */
 export type Stage = 'building' | 'live' | 'cancelled';
-
-/** A node whose database has restarted holds no lock until it has connected again. */
-const UNUSED_MS = 60_000;
 
 export async function stageOf({ db }: Generation): Promise<Stage> {
   return (await db.rebuild.findFirstOrThrow()).stage as Stage;
@@ -34,11 +31,11 @@ export class Shelf {
     this.names = new GenerationNames(log.id);
   }
 
-  /** The newest generation that has gone live, or else an empty one. Those of other builds go, unless in use. */
+  /** The newest generation that has gone live, or else an empty one. Those of another log go. */
   openLive(): Promise<Generation> {
     return this.store.exclusively(async () => {
       const stored = await this.store.list();
-      for (const name of stored.filter((each) => !this.names.isOfThisBuild(each))) await this.dropOther(name);
+      for (const name of stored.filter((each) => !this.names.isOfThisLog(each))) await this.dropForeign(name);
       return (
         (await this.openNewest(stored, '', ['live'])) ?? (await this.create(this.names.after(stored), 'live'))
       );
@@ -78,7 +75,7 @@ export class Shelf {
     for (const name of stored) {
       if (name === live.name || this.mayFollow(name, live.name) || (await this.store.isInUse(name))) continue;
       unusedSince.set(name, this.unusedSince.get(name) ?? performance.now());
-      if (this.names.isOfThisBuild(name) || performance.now() - unusedSince.get(name)! > UNUSED_MS)
+      if (this.names.isOfThisBuild(name) || performance.now() - unusedSince.get(name)! >= this.store.unusedMs)
         await this.drop(name);
     }
     this.unusedSince = unusedSince;
@@ -100,10 +97,9 @@ export class Shelf {
     }
   }
 
-  private async dropOther(name: string): Promise<void> {
-    const isDropped = await this.store.drop(name);
-    if (this.names.isOfThisLog(name)) return;
-    if (!isDropped) throw new Error('It holds read models of another event log, and running nodes use them.');
+  private async dropForeign(name: string): Promise<void> {
+    if (!(await this.store.drop(name)))
+      throw new Error('It holds read models of another event log, and running nodes use them.');
     new Logger('Projector').warn(
       'The read models were built from another event log. They are dropped and built anew.',
     );
@@ -118,10 +114,19 @@ export class Shelf {
       .filter((each) => this.mayFollow(each, afterName))
       .sort()
       .reverse()) {
-      // A generation that cannot be read is worth no more than a missing one.
-      const generation = await this.store.open(name).catch(() => undefined);
-      const stage = generation && (await this.stageIfFitting(generation));
-      if (stage && stages.includes(stage)) return generation;
+      let generation: Generation | undefined;
+      let stage: Stage | undefined;
+      try {
+        generation = await this.store.open(name);
+        stage = await this.stageIfFitting(generation);
+        if (stage && stages.includes(stage)) return generation;
+      } catch (error) {
+        // A broken generation is worth no more than a missing one. One that is out of reach is tried again.
+        if (error instanceof LogUnavailable || !this.store.isDamage(error)) {
+          await generation?.close();
+          throw error;
+        }
+      }
       await generation?.close();
       if (stage !== 'building') this.reject(name);
     }
@@ -130,17 +135,10 @@ export class Shelf {
 
   /** Nothing if the log no longer holds the last event that it projected, as after a restore. */
   private async stageIfFitting(generation: Generation): Promise<Stage | undefined> {
-    const found = await Promise.all([
-      generation.db.checkpoint.findUniqueOrThrow({ where: { logId: this.log.id } }),
-      stageOf(generation),
-    ]).catch(() => undefined);
-    if (!found) return undefined;
-    const [{ stream, seq, hash }, stage] = found;
-    try {
-      return stream === null || (await readEvent(this.log, stream, seq!))?.hash === hash ? stage : undefined;
-    } catch (error) {
-      await generation.close();
-      throw error;
-    }
+    const { stream, seq, hash } = await generation.db.checkpoint.findUniqueOrThrow({
+      where: { logId: this.log.id },
+    });
+    const fits = stream === null || (await readEvent(this.log, stream, seq!))?.hash === hash;
+    return fits ? stageOf(generation) : undefined;
   }
 }

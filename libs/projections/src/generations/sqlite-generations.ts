@@ -21,10 +21,16 @@ class OneConnectionAdapter extends PrismaLibSql {
 
 /** A generation is one SQLite file in a folder that can be deleted. */
 export class SqliteGenerations implements GenerationStore {
+  readonly unusedMs = 0;
   private readonly opened = new Set<string>();
   private lastWork: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly folder: string) {}
+
+  isDamage(error: unknown): boolean {
+    const { message } = ((error as Error).cause ?? error) as Error;
+    return !/locked|busy|unable to open|disk I\/O|disk is full|ENOSPC|EMFILE/i.test(message);
+  }
 
   /** The data folder has one server. */
   exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
