@@ -7,6 +7,7 @@ import { PEAK_MEMORY } from './targets.mjs';
 async function setUp(workload, system, { events }) {
   const server = await Server.create(system);
   server.hasWorkerProcess = workload.hasWorkerProcess;
+  server.workerArgs = workload.workerArgs ?? system.workerArgs;
   if (!workload.prepare) return { server };
   console.error(`${workload.id}, writing its sessions: ${system.id}`);
   await server.start();

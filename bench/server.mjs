@@ -27,6 +27,7 @@ export class Server {
   storage;
   nodeFlags = [];
   hasWorkerProcess = false;
+  workerArgs;
   /** The system's requests. Set while it runs. */
   api;
   /** A connection for whatever needs only one. */
@@ -63,7 +64,7 @@ export class Server {
     this.connection = this.connect();
     await this.settle();
     if (!this.hasWorkerProcess) return;
-    const workerArgs = [...this.nodeFlags, ...this.system.workerArgs(this.dataDir)];
+    const workerArgs = [...this.nodeFlags, ...this.workerArgs(this.dataDir)];
     this.#worker = spawn(process.execPath, workerArgs, {
       env: { ...shellEnv, TURNLOG_URL: this.#url },
       stdio: ['ignore', 'ignore', 'inherit'],

@@ -3,11 +3,13 @@
 //   id, title, targets                       targets by store; see ../targets.mjs
 //   runsOn(system)                           optional
 //   hasWorkerProcess                         optional: a worker runs beside the server, instead of in it
+//   workerArgs(dataDir)                      optional: that worker, if it is not the system's own
 //   takesPeersOfOtherStores                  optional: for what no peer does on some store
 //   prepare(server, { events })              optional: writes sessions once for all rounds, gives `fixture`
 //   measure(server, { fixture, seconds })    one round: checks the answers, gives figures by name
 import { batches, oneConnection, singleAppends } from './appends.mjs';
 import { exportAndVerify } from './audit.mjs';
+import { largeFile, manyFiles } from './checkpoints.mjs';
 import { fanOut } from './fan-out.mjs';
 import { longSession } from './long-session.mjs';
 import { rebuild } from './rebuild.mjs';
@@ -28,4 +30,6 @@ export const workloads = [
   firstEvent,
   wholeTurns,
   teamReads,
+  manyFiles,
+  largeFile,
 ];
