@@ -28,7 +28,7 @@ class FolderSession extends EventEmitter {
       this.#next('turn.ended'),
       this.session ? api.sendMessage(connection, this.session, message) : this.#open(message),
     ]);
-    assert.equal(ended.status, 'completed', ended.reason);
+    assert.equal(ended.status, 'completed', JSON.stringify(ended));
     return { ...this.#returned, checkpointMs: Date.now() - this.#returned.at };
   }
 
@@ -47,8 +47,14 @@ class FolderSession extends EventEmitter {
     const { api, connection } = this.server;
     const path = `/v1/sessions/${this.session.id}`;
     const read = () => api.call(connection, 'GET', path, 200);
-    await api.call(connection, 'POST', `${path}/${route}`, 202, { expected_revision: (await read()).revision });
-    for (const deadline = Date.now() + PATIENCE_MS; (await read()).admission_state !== state; await sleep(100))
+    await api.call(connection, 'POST', `${path}/${route}`, 202, {
+      expected_revision: (await read()).revision,
+    });
+    for (
+      const deadline = Date.now() + PATIENCE_MS;
+      (await read()).admission_state !== state;
+      await sleep(100)
+    )
       assert.ok(Date.now() < deadline, `The session did not become ${state}.`);
   }
 

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { MAX_BLOB_BYTES } from '@turnlog/sdk';
 import type { SessionFiles } from '../agent.js';
 import { onDisk } from './disk-names.js';
 import { type Entries, type FileEntry, readManifest } from './manifest.js';
+import { OpenFile } from './open-file.js';
 import { PERMISSIONS } from './tree.js';
 
 type Body = AsyncIterable<Uint8Array>;
@@ -24,18 +24,18 @@ export async function downloadFile(
   entry: FileEntry,
 ): Promise<BigIntStats> {
   const subject = JSON.stringify(entry.path);
-  const file = await open(onDisk(base, entry.path), 'wx', 0o600);
+  const file = new OpenFile(onDisk(base, entry.path), 'wx');
   try {
     let size = 0;
     for (const sha256 of entry.blobs)
       size = await files.get(sha256, (body) =>
-        writeAt(file, size, verified(body, sha256, entry.bytes - size, subject)),
+        file.write(size, verified(body, sha256, entry.bytes - size, subject)),
       );
     if (size < entry.bytes) throw new Error(`The blobs of ${subject} are shorter than the manifest says.`);
-    await file.chmod(entry.mode & PERMISSIONS);
-    return await file.stat({ bigint: true });
+    file.chmod(entry.mode & PERMISSIONS);
+    return file.stats();
   } finally {
-    await file.close();
+    file.close();
   }
 }
 
@@ -49,15 +49,4 @@ async function* verified(body: Body, sha256: string, maxBytes: number, subject: 
   }
   if (hash.digest('hex') !== sha256)
     throw new Error(`Blob ${sha256} of ${subject} is damaged: its content has another hash.`);
-}
-
-/** Gives the position after the last byte. */
-async function writeAt(file: FileHandle, start: number, body: Body): Promise<number> {
-  let position = start;
-  for await (const piece of body) {
-    for (let done = 0; done < piece.length;)
-      done += (await file.write(piece, done, piece.length - done, position + done)).bytesWritten;
-    position += piece.length;
-  }
-  return position;
 }

@@ -30,7 +30,10 @@ export async function aFewAtOnce<Item>(
   await pMap(
     items,
     async (item) => {
-      if (failures.length === 0 && !signal.aborted) await work(item).catch((error) => failures.push(error));
+      if (failures.length > 0 || signal.aborted) return;
+      // Work that needs no network would otherwise never give way.
+      await nextTurn();
+      await work(item).catch((error) => failures.push(error));
     },
     { concurrency: AT_ONCE },
   );

@@ -25,7 +25,7 @@ export async function takeSnapshot(context: SnapshotContext, signal: AbortSignal
     const { entries, unread } = await scan(context, signal);
     const listed = entries.size;
     const store = async (path: string): Promise<void> => {
-      const stored = await storeFile(base, path, uploads);
+      const stored = await storeFile(base, path, uploads, signal);
       if (!stored) return void entries.delete(path);
       entries.set(path, fileEntry(path, stored));
       index.note(path, stored.stats, stored.blobs);

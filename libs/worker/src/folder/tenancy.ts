@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { asFailure } from '../failures.js';
 import { OWNER_ONLY, removeTrees, unlessVanished } from './tree.js';
 
-/** A session's folder has one of these files. It holds the holder's process id, and its time is when it was last held. */
+/** A session's folder has one of these files. It names the holder, and its time is when it was last held. */
 const HELD = 'turnlog-held';
 const RELEASED = 'turnlog-released';
 const DISCARDED = 'turnlog-discarded-';
@@ -13,13 +13,19 @@ const HOUR_MS = 3_600_000;
 const KEPT_MS = 24 * HOUR_MS;
 const STICKY = 0o1000;
 
+/** A worker that restarts in a container has the process id of the one before it. */
+const THIS_PROCESS = `${process.pid} ${randomUUID()}`;
+
 const sweptRoots = new Set<string>();
 
 /** The sole use of a folder under a root that other workers of this host may share. */
 export class Tenancy {
   private readonly renewal = setInterval(() => this.renew().catch(() => {}), HOUR_MS).unref();
 
-  private constructor(readonly path: string) {}
+  private constructor(
+    readonly path: string,
+    private readonly holder: string,
+  ) {}
 
   static async begin(givenRoot: string, sessionId: string): Promise<Tenancy> {
     if (!/^[\w-]+$/.test(sessionId)) throw new Error(`${JSON.stringify(sessionId)} is no session id.`);
@@ -32,13 +38,15 @@ export class Tenancy {
     // What a dead worker started may still have these files open.
     else discard(root, path);
     await mkdir(path, { recursive: true, mode: OWNER_ONLY });
-    await writeFile(join(path, HELD), String(process.pid));
+    const holder = `${THIS_PROCESS} ${randomUUID()}`;
+    await writeFile(join(path, HELD), holder);
     keepSweeping(root);
-    return new Tenancy(path);
+    return new Tenancy(path, holder);
   }
 
   async end(): Promise<void> {
     clearInterval(this.renewal);
+    if (holderOf(this.path) !== this.holder) return;
     await this.renew();
     await rename(join(this.path, HELD), join(this.path, RELEASED));
   }
@@ -57,8 +65,14 @@ async function prepareRoot(root: string): Promise<string> {
   return realpath(root);
 }
 
+function holderOf(path: string): string {
+  return unlessVanished(() => readFileSync(join(path, HELD), 'utf8')) ?? '';
+}
+
 function isHeldByLiveProcess(path: string): boolean {
-  const pid = Number(unlessVanished(() => readFileSync(join(path, HELD), 'utf8')));
+  const holder = holderOf(path);
+  const pid = Number.parseInt(holder);
+  if (pid === process.pid) return holder.startsWith(THIS_PROCESS);
   try {
     return pid > 0 && process.kill(pid, 0);
   } catch (error) {
