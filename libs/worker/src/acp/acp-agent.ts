@@ -1,0 +1,68 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Agent } from '../agent.js';
+import { SessionFolder } from '../folder/session-folder.js';
+import { recordClone } from './clone-turn.js';
+import { parseCommand } from './command.js';
+import { Conversation } from './conversation.js';
+import { AgentEnvironment } from './environment.js';
+
+export interface AcpOptions {
+  /** Split into words as a shell would, and run without one. */
+  readonly command: string;
+  /** The worker's key, which is kept out of the agent's environment. */
+  readonly key: string;
+  /** More variables for the agent, each `NAME` or `NAME=VALUE`. */
+  readonly env?: readonly string[];
+  /** Where the sessions' folders go. Default: `turnlog/workspaces` in the user's cache folder. */
+  readonly workspaces?: string;
+}
+
+interface Held {
+  readonly folder: SessionFolder;
+  readonly conversation: Conversation;
+  /** The repository that a technical session has yet to clone. */
+  toClone: { url: string; ref: string | null } | null;
+}
+
+export function createAcpAgent({ command, key, env = [], workspaces }: AcpOptions): Agent<Held> {
+  const launch = { words: parseCommand(command), environment: new AgentEnvironment(process.env, env, key) };
+  const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
+  const root = resolve(workspaces ?? join(cache, 'turnlog', 'workspaces'));
+
+  return {
+    async open(session) {
+      const folder = await SessionFolder.open(root, session);
+      const conversation = new Conversation(launch, folder, session);
+      const toClone = folder.wasRestored ? null : session.repository;
+      if (toClone && session.technical) return { folder, conversation, toClone };
+      try {
+        if (toClone) await folder.clone(session.signal);
+        await conversation.connect(session.signal);
+        return { folder, conversation, toClone: null };
+      } catch (error) {
+        await folder.close();
+        throw error;
+      }
+    },
+
+    async runTurn(turn, held) {
+      const { toClone } = held;
+      held.toClone = null;
+      if (toClone) await recordClone(turn, held.folder, toClone);
+      // Any later message is a person's, as when the bootstrap's own was cancelled.
+      if (toClone && turn.turnId === '1') return {};
+      return held.conversation.prompt(turn);
+    },
+
+    checkpoint: async ({ folder, conversation }) => ({
+      state: conversation.save(),
+      manifest: await folder.checkpoint(),
+    }),
+
+    async close({ folder, conversation }) {
+      await conversation.stop();
+      await folder.close();
+    },
+  };
+}
