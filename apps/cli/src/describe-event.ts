@@ -105,6 +105,19 @@ const describers: Describers = {
   }),
 };
 
+/** Where to find all of a text that the event holds only the start of. */
+function restOf({ blob }: SessionEvent['payload']): string {
+  const { bytes, sha256 } = Object(blob) as Record<string, unknown>;
+  return typeof bytes === 'number' && typeof sha256 === 'string'
+    ? `\n… all ${bytes} bytes are in blob ${sha256}`
+    : '';
+}
+
+function isPlanEntry(entry: unknown): entry is { status: string; content: string } {
+  const { status, content } = Object(entry) as Record<string, unknown>;
+  return typeof status === 'string' && typeof content === 'string';
+}
+
 /** What the agent says in this event, if it is a well-formed message or piece of one. */
 export function speechOf({ type, payload: { text } }: SessionEvent): string | undefined {
   return (type === 'assistant' || type === 'assistant_delta') && typeof text === 'string' ? text : undefined;
@@ -122,7 +135,17 @@ export function describeEvent(event: SessionEvent, line: string): Entry | undefi
     return { label: 'tool', text: `${payload.name} ${JSON.stringify(payload.input ?? {})}` };
   }
   if (type === 'tool_result' && typeof payload.text === 'string') {
-    return { label: payload.is_error ? 'error' : 'result', text: payload.text };
+    return { label: payload.is_error ? 'error' : 'result', text: payload.text + restOf(payload) };
+  }
+  if (type === 'thought' && typeof payload.text === 'string') {
+    return { label: 'thought', text: payload.text + restOf(payload) };
+  }
+  if (type === 'plan' && Array.isArray(payload.entries) && payload.entries.every(isPlanEntry)) {
+    const steps = payload.entries.map(({ status, content }) => `[${status}] ${content}`);
+    return { label: 'plan', text: steps.join('\n') };
+  }
+  if (type === 'context_restored' && payload.from === 'log') {
+    return ofSession(`the agent was given the ${payload.cut ? 'end of the ' : ''}conversation from the log`);
   }
   return { label: actor.kind, text: `[${type}] ${payloadJson}` };
 }

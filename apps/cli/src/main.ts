@@ -7,6 +7,7 @@ import { keysCommand } from './keys.js';
 import { budgetCommand, limitsCommand } from './limits.js';
 import { loginCommand } from './login.js';
 import { tell } from './output.js';
+import { outputsCommand } from './outputs.js';
 import { ownerCommand } from './owner.js';
 import { pricesCommand } from './prices.js';
 import { profilesCommand } from './profiles.js';
@@ -41,6 +42,7 @@ for (const command of [
   sendCommand,
   sessionsCommand,
   replayCommand,
+  outputsCommand,
   ...requestCommands,
   ...controlCommands,
   usageCommand,

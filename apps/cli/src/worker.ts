@@ -55,7 +55,8 @@ export const workerCommand = clientCommand('worker')
     wholeNumber(0, DAY_SECONDS),
   )
   .action((flags: WorkerFlags, command: Command) => {
-    if (!flags.acp && !flags.agent) command.error('error: name an agent with --acp "COMMAND" or --agent fake');
+    if (!flags.acp && !flags.agent)
+      command.error('error: name an agent with --acp "COMMAND" or --agent fake');
     if (flags.acp && (!flags.profile || flags.profile.includes(DEFAULT_PROFILE)))
       command.error(`error: --acp needs --profile with a name of your choice, other than ${DEFAULT_PROFILE}`);
     return withClient(flags, (client) => work(client, flags, command));

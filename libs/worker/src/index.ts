@@ -1,3 +1,4 @@
+export { acpAgent, type AcpOptions } from './acp/index.js';
 export * from './agent.js';
 export { fakeAgent } from './fake-agent.js';
 export { SessionFolder } from './folder/session-folder.js';

@@ -40,7 +40,7 @@ async function runUntil(signal: AbortSignal, options: RunWorkerOptions): Promise
   if (signal.aborted) return;
 
   const stopped = once(signal, 'abort');
-  options.onConnected?.();
+  await options.onConnected?.();
   const worker = new Worker({ ...settings, protocol });
   await Promise.race([worker.claiming, stopped]).finally(() => worker.stop());
 }

@@ -10,8 +10,8 @@ export interface RunWorkerOptions<State = unknown> extends Partial<Omit<WorkerOp
   readonly key?: string;
   /** Aborting it drains the worker. Without one, SIGTERM and SIGINT do. */
   readonly signal?: AbortSignal;
-  /** Told once the server has accepted the key. */
-  onConnected?(): void;
+  /** Told once the server has accepted the key. No session is claimed until a promise that it gives has resolved. */
+  onConnected?(): unknown;
 }
 
 type Settings = Omit<WorkerOptions, 'protocol'> & { readonly url: string; readonly key: string };

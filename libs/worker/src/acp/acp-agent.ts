@@ -51,8 +51,7 @@ export function createAcpAgent({ command, key, env = [], workspaces }: AcpOption
       held.toClone = null;
       if (toClone) await recordClone(turn, held.folder, toClone);
       // Any later message is a person's, as when the bootstrap's own was cancelled.
-      if (toClone && turn.turnId === '1') return {};
-      return held.conversation.prompt(turn);
+      if (!toClone || turn.turnId !== '1') await held.conversation.prompt(turn);
     },
 
     checkpoint: async ({ folder, conversation }) => ({

@@ -71,7 +71,10 @@ export class AgentProcess {
   explain(cause: string): string {
     const clean = (text: string): string => this.launch.environment.redact(stripVTControlCharacters(text));
     const end = clean(this.stderr).trim().slice(-SHOWN_STDERR_LENGTH);
-    return (clean(cause).slice(0, CAUSE_LENGTH) + (end && ` Its stderr ends: ${end}`)).replace(/\p{Cs}/gu, '');
+    return (clean(cause).slice(0, CAUSE_LENGTH) + (end && ` Its stderr ends: ${end}`)).replace(
+      /\p{Cs}/gu,
+      '',
+    );
   }
 }
 

@@ -1,7 +1,7 @@
 import { addAbortListener } from 'node:events';
 import * as acp from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { type AgentSession, type AgentTurn, OutcomeUnknown, type TurnResult } from '../agent.js';
+import { type AgentSession, type AgentTurn, OutcomeUnknown } from '../agent.js';
 import { GAVE_UP, withinGrace } from '../patience.js';
 import type { Launch, Place } from './agent-process.js';
 import { retell } from './history.js';
@@ -64,13 +64,16 @@ export class Conversation {
     } catch (error) {
       const reason = await link.explain(error, 'while starting');
       await link.stop();
-      throw new Error(reason, { cause: error });
+      const diedOfItsState = this.known && link.sessionId && !(error instanceof acp.RequestError);
+      if (!diedOfItsState || signal.aborted) throw new Error(reason, { cause: error });
+      this.known = undefined;
+      return await this.connect(signal);
     } finally {
       stopping[Symbol.dispose]();
     }
   }
 
-  async prompt(turn: AgentTurn): Promise<TurnResult> {
+  async prompt(turn: AgentTurn): Promise<void> {
     const link = await this.connect(turn.signal);
     const sessionId = link.sessionId!;
     const texts = [...(await this.catchUp(turn)), turn.message];
@@ -79,10 +82,8 @@ export class Conversation {
     this.historyEnd = Number.MAX_SAFE_INTEGER;
 
     const recorder = (link.listener = new TurnRecorder(turn, this.meter, this.model));
-    const answering = link.agent.request('session/prompt', {
-      sessionId,
-      prompt: texts.map((text) => ({ type: 'text', text })),
-    });
+    const prompt = texts.map((text): acp.ContentBlock => ({ type: 'text', text }));
+    const answering = link.agent.request('session/prompt', { sessionId, prompt });
     const cancelling = addAbortListener(
       turn.signal,
       () => void link.agent.notify('session/cancel', { sessionId }).catch(() => {}),
@@ -102,12 +103,10 @@ export class Conversation {
     if (typeof answer === 'symbol') {
       // What it had saved of this turn cannot be told, and the log has it all.
       this.known = undefined;
-      await link.stop();
-      return {};
+      return link.stop();
     }
     if (answer.usage) recorder.countTokens(answer.usage);
     if (answer.stopReason !== 'end_turn') throw new Error(`The agent stopped early: ${answer.stopReason}.`);
-    return {};
   }
 
   private async enter(link: Link): Promise<void> {
@@ -140,9 +139,10 @@ export class Conversation {
     offers: acp.AgentCapabilities = {},
   ): Promise<acp.LoadSessionResponse | undefined> {
     if (!this.known) return undefined;
-    const request = { sessionId: this.known.sessionId, cwd: this.place.workspace, mcpServers: [] };
+    const { sessionId } = this.known;
+    const request: acp.LoadSessionRequest = { sessionId, cwd: this.place.workspace, mcpServers: [] };
     let hasReplayed = false;
-    link.sessionId = request.sessionId;
+    link.sessionId = sessionId;
     link.listener = {
       update: (update) => {
         hasReplayed ||= /^(user|agent)_message/.test(update.sessionUpdate);

@@ -19,7 +19,9 @@ export function retell(
     ({ type, payload }) => type === 'recovery.decided' && payload.decision === 'start_fresh',
   );
   const messages = new Map(
-    events.filter(({ type }) => type === 'turn.queued').map(({ turnId, payload }) => [turnId, payload.message]),
+    events
+      .filter(({ type }) => type === 'turn.queued')
+      .map(({ turnId, payload }) => [turnId, payload.message]),
   );
   const lines = events
     .slice(fresh + 1)
@@ -42,7 +44,10 @@ function entryOf({ type, payload }: SessionEvent, message: unknown): object | un
     case 'assistant':
       return { assistant: shortened(payload.text, MAX_MESSAGE_LENGTH) };
     case 'tool_use':
-      return { tool: shortened(payload.name, MAX_TOOL_LENGTH), input: shortened(payload.input, MAX_TOOL_LENGTH) };
+      return {
+        tool: shortened(payload.name, MAX_TOOL_LENGTH),
+        input: shortened(payload.input, MAX_TOOL_LENGTH),
+      };
     case 'tool_result':
       return { [payload.is_error ? 'tool_error' : 'tool_result']: shortened(payload.text, MAX_TOOL_LENGTH) };
     case 'turn.ended':

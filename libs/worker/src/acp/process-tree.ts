@@ -16,7 +16,8 @@ export function killTree(leader: number): void {
   for (const { pid } of tree) {
     for (const other of listed) if (other.parent === pid || other.session === pid) tree.add(other);
   }
-  for (const group of new Set([leader, ...[...tree].map((each) => each.group)])) signalGroup(group, 'SIGKILL');
+  for (const group of new Set([leader, ...[...tree].map((each) => each.group)]))
+    signalGroup(group, 'SIGKILL');
 }
 
 function signalGroup(group: number, signal: NodeJS.Signals): void {
