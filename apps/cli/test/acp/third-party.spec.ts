@@ -8,12 +8,15 @@ const PACKAGE = '@qwen-code/qwen-code';
 const VERSION = '0.15.10';
 const CACHE = resolve(`node_modules/.cache/turnlog/qwen-code-${VERSION}`);
 const AGENT = join(CACHE, 'node_modules', PACKAGE, 'cli.js');
+const NAMESPACE = ['--map-root-user', '--net'];
 /** Arguments for `unshare`, which then runs a command that has loopback and no other network. */
-const ISOLATED = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+const ISOLATED = [...NAMESPACE, 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
 
 const run = promisify(execFile);
 const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
-const canIsolate = spawnSync('unshare', [...ISOLATED, 'true'], { env }).status === 0;
+// Where nothing may be skipped, only a system that refuses the namespace is an excuse. A missing `ip` is not.
+const probe = process.env.TURNLOG_TEST_NO_SKIP ? NAMESPACE : ISOLATED;
+const canIsolate = spawnSync('unshare', [...probe, 'true'], { env }).status === 0;
 if (!canIsolate)
   console.warn('The third-party agent is not run: it needs a network namespace, made with unshare and ip.');
 

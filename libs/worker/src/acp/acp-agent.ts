@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Agent } from '../agent.js';
 import { SessionFolder } from '../folder/session-folder.js';
 import { recordClone } from './clone-turn.js';
@@ -26,7 +26,9 @@ interface Held {
 }
 
 export function createAcpAgent({ command, key, env = [], workspaces }: AcpOptions): Agent<Held> {
-  const launch = { words: parseCommand(command), environment: new AgentEnvironment(process.env, env, key) };
+  const words = parseCommand(command);
+  const named = basename(words[0]!) === 'npx' ? [userNpmSettings(), ...env] : env;
+  const launch = { words, environment: new AgentEnvironment(process.env, named, key) };
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
   const root = resolve(workspaces ?? join(cache, 'turnlog', 'workspaces'));
 
@@ -64,4 +66,10 @@ export function createAcpAgent({ command, key, env = [], workspaces }: AcpOption
       await folder.close();
     },
   };
+}
+
+/** With another home, npx would not find the registry that the user has set. */
+function userNpmSettings(): string {
+  const { npm_config_userconfig: lower, NPM_CONFIG_USERCONFIG: upper } = process.env;
+  return `npm_config_userconfig=${lower || upper || join(homedir(), '.npmrc')}`;
 }
