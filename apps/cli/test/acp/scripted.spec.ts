@@ -77,7 +77,7 @@ async function startStubborn(profile?: string) {
   const { text } = await until(async () => (await payloadsOf(api, session, 'assistant_delta'))[0]);
   const pids: number[] = JSON.parse(text).slice(0, process.platform === 'linux' ? 3 : 2);
   expect(pids.filter(isAlive)).toEqual(pids);
-  return { session, untilDead: () => until(() => !pids.some(isAlive)) };
+  return { session, expectDead: () => until(() => !pids.some(isAlive)) };
 }
 
 let main: Awaited<ReturnType<typeof workers.start>>;
@@ -285,33 +285,33 @@ describe("the agent's process", () => {
   });
 
   it('is killed with its children if it ignores a cancel, and its work is kept', async () => {
-    const { session, untilDead } = await startStubborn();
+    const { session, expectDead } = await startStubborn();
     await interrupt(session);
     expect(await ended(session)).toMatchObject({ status: 'interrupted' });
-    await untilDead();
+    await expectDead();
     await pauseAndResume(session);
     expect(await run(session, [{ read: 'kept' }])).toMatchObject({ status: 'completed' });
     expect(await payloadsOf(api, session, 'context_restored')).toHaveLength(1);
   });
 
   it('is killed with its children on terminate', async () => {
-    const { session, untilDead } = await startStubborn();
+    const { session, expectDead } = await startStubborn();
     await api.control(session, 'terminate');
     expect(await ended(session)).toMatchObject({ status: 'outcome_unknown' });
-    await untilDead();
+    await expectDead();
   });
 
   it('is killed with its children when the lease is lost', async () => {
-    const { session, untilDead } = await startStubborn();
+    const { session, expectDead } = await startStubborn();
     await api.transition(session, 'closed_abnormally');
-    await untilDead();
+    await expectDead();
   });
 
   it('is killed with its children when the worker is', async () => {
     const worker = await workers.start(workerArgs('doomed', AGENT));
-    const { untilDead } = await startStubborn('doomed');
+    const { expectDead } = await startStubborn('doomed');
     await worker.stop('SIGKILL');
-    await untilDead();
+    await expectDead();
   });
 
   it.concurrent.each([
