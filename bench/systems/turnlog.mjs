@@ -116,6 +116,14 @@ function api(dataDir) {
       }
     },
 
+    async checkListed(connection, sessions) {
+      const listed = jsonOf(await get(connection, SESSIONS)).map(({ id, nextSeq }) => `${id} ${nextSeq}`);
+      const written = sessions.map(
+        ({ id, createdCount, eventCount }) => `${id} ${createdCount + eventCount + 1}`,
+      );
+      assert.deepEqual(listed.sort(), written.sort());
+    },
+
     /** A list is answered only once the projector has passed every acknowledged write. */
     async settle(connection) {
       for (const deadline = Date.now() + SETTLE_MS; ; await sleep(20)) {

@@ -46,7 +46,7 @@ const targets = COMMANDS.flatMap((command) => [
 
 export const exportAndVerify = {
   id: 'W6a',
-  title: '`audit export` of the log of W6 and `audit verify` of that file, each from its start to its exit',
+  title: '`audit export` of the log of W6t and `audit verify` of that file, each from its start to its exit',
   runsOn: ({ command }) => command !== undefined,
   prepare: writeLongHistory,
   measure,

@@ -12,7 +12,7 @@ import { exportAndVerify } from './audit.mjs';
 import { largeFile, manyFiles } from './checkpoints.mjs';
 import { fanOut } from './fan-out.mjs';
 import { longSession } from './long-session.mjs';
-import { rebuild } from './rebuild.mjs';
+import { rebuild, rebuildOfTurns } from './rebuild.mjs';
 import { replayOfBatches, replayOfSingles } from './replay.mjs';
 import { teamReads } from './team.mjs';
 import { firstEvent, wholeTurns } from './turns.mjs';
@@ -25,6 +25,7 @@ export const workloads = [
   replayOfSingles,
   fanOut,
   rebuild,
+  rebuildOfTurns,
   exportAndVerify,
   longSession,
   firstEvent,

@@ -12,10 +12,7 @@ import type {
   WorkerProtocol,
 } from '@turnlog/sdk';
 import type { SessionFiles } from './agent.js';
-import { asFailure } from './failures.js';
 import { POLL_SECONDS, polling, retrying } from './retrying.js';
-
-const MAX_BROKEN_DOWNLOADS = 7;
 
 /** The calls under one lease. Each is sent until it is answered, or until `signal` says that the session is over. */
 export class LeaseLine {
@@ -23,7 +20,10 @@ export class LeaseLine {
 
   readonly files: SessionFiles = {
     put: (sha256, bytes, open) => this.putBlob({ kind: 'files', sha256 }, bytes, open),
-    get: (sha256, consume) => this.getFile(sha256, consume),
+    get: (sha256, consume) =>
+      this.send(async () =>
+        consume(await this.protocol.getBlob(this.lease, { kind: 'files', sha256 }, this.signal)),
+      ),
   };
 
   constructor(
@@ -100,35 +100,6 @@ export class LeaseLine {
 
   readHistory(beforeSeq: number): Promise<SessionEvent[]> {
     return this.send(() => this.protocol.readHistory(this.lease, beforeSeq));
-  }
-
-  /** The server refuses a damaged blob or cuts it short. That looks like an outage, but would never pass. */
-  private getFile<Result>(
-    sha256: string,
-    consume: (body: AsyncIterable<Uint8Array>) => Promise<Result>,
-  ): Promise<Result> {
-    let broken = 0;
-    return this.send(async () => {
-      let hasBegun = false;
-      async function* watched(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-        for await (const piece of body) {
-          hasBegun = true;
-          yield piece;
-        }
-      }
-      try {
-        return await consume(
-          watched(await this.protocol.getBlob(this.lease, { kind: 'files', sha256 }, this.signal)),
-        );
-      } catch (cause) {
-        const { code, retryable } = asFailure(cause);
-        const isBroken = retryable && (hasBegun || code === 'STORE_UNAVAILABLE');
-        if (!isBroken || ++broken < MAX_BROKEN_DOWNLOADS) throw cause;
-        throw new Error(`The server cannot give blob ${sha256} whole: it is damaged, or its store is down.`, {
-          cause,
-        });
-      }
-    });
   }
 
   /** One at a time. A write that is refused does not use up its number. */

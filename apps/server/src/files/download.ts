@@ -11,12 +11,17 @@ export const BYTES_SCHEMA = { type: 'string', format: 'binary' };
 export const Download = (): MethodDecorator =>
   ApiOkResponse({ description: 'The bytes.', content: { [BYTES_TYPE]: { schema: BYTES_SCHEMA } } });
 
-/** An agent wrote these bytes, so no browser may show them as a page of this server. Damaged ones never arrive whole. */
-export async function sendBlob(
+/** Damaged bytes never arrive whole. */
+export function sendBlob(reply: FastifyReply, blob: OpenBlob, sha256: string, name = sha256): Promise<void> {
+  return sendBytes(reply, blob, name, verified(blob.body, sha256, blob.bytes));
+}
+
+/** An agent wrote these bytes, so no browser may show them as a page of this server. */
+export async function sendBytes(
   reply: FastifyReply,
   { bytes, body }: OpenBlob,
-  sha256: string,
-  name = sha256,
+  name: string,
+  source: AsyncIterable<Uint8Array> = body,
 ): Promise<void> {
   const headers = {
     'content-type': BYTES_TYPE,
@@ -29,7 +34,7 @@ export async function sendBlob(
   };
   async function* pieces(): AsyncGenerator<Buffer> {
     try {
-      yield* verified(body, sha256, bytes) as AsyncGenerator<Buffer>;
+      yield* source as AsyncIterable<Buffer>;
     } catch (cause) {
       throw unavailable('The blob', cause);
     }

@@ -5,7 +5,7 @@ import { BLOB_KINDS } from '@turnlog/blobs';
 import { invalidField, notFound, Refusal } from '@turnlog/domain';
 import type { BlobRef } from '@turnlog/sdk';
 import type { FastifyReply } from 'fastify';
-import { BYTES_SCHEMA, BYTES_TYPE, Download, sendBlob } from '../files/download.js';
+import { BYTES_SCHEMA, BYTES_TYPE, Download, sendBytes } from '../files/download.js';
 import { Operation } from '../http/authentication.js';
 import type { Request } from '../http/request.js';
 import { holdingOf, LEASE_PATH } from './holding.js';
@@ -48,7 +48,8 @@ export class LeasedDataController {
   @Download()
   async download(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const blob = blobOf(request);
-    await sendBlob(reply, await this.gateway.openBlob(holdingOf(request), blob), blob.sha256);
+    // The worker checks the hash. Checked here, damage would look like an outage, and be tried for ever.
+    await sendBytes(reply, await this.gateway.openBlob(holdingOf(request), blob), blob.sha256);
   }
 
   @Get('events')
