@@ -1,4 +1,4 @@
-# Two nodes, with the log on KurrentDB and the read models on PostgreSQL. See docs/eventstoredb.md.
+# Two nodes, with the log on KurrentDB and the read models and blobs on PostgreSQL. See docs/eventstoredb.md.
 name: turnlog
 
 x-node: &node

@@ -21,6 +21,8 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
+      # With it, the script installs the S3 server of the tests.
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   kurrentdb:

@@ -4,6 +4,11 @@ import type { Readable } from 'node:stream';
 /** `files` are named by checkpoints, and pruned with them. `events` are named by events, and stay. */
 export const BLOB_KINDS = ['files', 'events'] as const;
 
+export const IS_HASH = /^[\da-f]{64}$/;
+
+/** No upload takes this long, so what one has left by then is from a crash. */
+export const ABANDONED_AFTER_MS = 24 * 3_600_000;
+
 /** Blobs belong to one session, so knowing a hash gives no access to another's. */
 export interface BlobSpace {
   readonly sessionId: string;
@@ -13,7 +18,7 @@ export interface BlobSpace {
 export interface BlobFacts {
   readonly sha256: string;
   readonly bytes: number;
-  /** Milliseconds since the epoch. Storing a blob again renews it. */
+  /** Milliseconds since the epoch, rounded up by a coarser clock. Storing a blob again renews it. */
   readonly storedAt: number;
 }
 
@@ -29,10 +34,14 @@ export class BlobMismatch extends Error {}
 /** The store failed or did not answer. */
 export class BlobsUnavailable extends Error {
   constructor(cause: unknown) {
-    super(`The blob store is unavailable: ${cause instanceof Error ? cause.message : String(cause)}`, {
-      cause,
-    });
+    // Connecting to a name with several addresses fails with a code and no message.
+    const { message, code } = Object(cause) as NodeJS.ErrnoException;
+    super(`The blob store is unavailable: ${message || code || String(cause)}`, { cause });
   }
+}
+
+export function unavailable(cause: unknown): never {
+  throw new BlobsUnavailable(cause);
 }
 
 /** Content-addressed bytes, streamed both ways. Every method fails with `BlobsUnavailable` when the store does. */
@@ -57,6 +66,9 @@ export abstract class BlobStore {
   abstract describe(space: BlobSpace, sha256: string): Promise<BlobFacts | null>;
 
   abstract list(space: BlobSpace): AsyncIterable<BlobFacts>;
+
+  /** Every session that has blobs, once. It may also name some that no longer have any. */
+  abstract sessionIds(): AsyncIterable<string>;
 
   /** A blob that is not there is no error. */
   abstract remove(space: BlobSpace, sha256: string): Promise<void>;
@@ -88,7 +100,7 @@ export async function* verified(
     if (last) yield last;
     hash.update((last = piece));
   }
-  if (length !== bytes) throw new Error(`Blob ${sha256} is not ${bytes} bytes long.`);
-  if (hash.digest('hex') !== sha256) throw new Error(`The bytes of blob ${sha256} have another hash.`);
+  if (length !== bytes) throw new BlobMismatch(`Blob ${sha256} is not ${bytes} bytes long.`);
+  if (hash.digest('hex') !== sha256) throw new BlobMismatch(`The bytes of blob ${sha256} have another hash.`);
   if (last) yield last;
 }

@@ -1,13 +1,21 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type BlobFacts, BlobStore, BlobsUnavailable, type OpenBlob, type BlobSpace } from './blob-store.js';
+import {
+  ABANDONED_AFTER_MS,
+  type BlobFacts,
+  type BlobSpace,
+  BlobStore,
+  IS_HASH,
+  type OpenBlob,
+  unavailable,
+} from './blob-store.js';
 
-const IS_HASH = /^[\da-f]{64}$/;
+const DRAFTS = '.drafts';
+const SWEEP_EVERY_MS = 3_600_000;
 
 function nullIfMissing(cause: NodeJS.ErrnoException): null {
-  if (cause.code === 'ENOENT') return null;
-  throw new BlobsUnavailable(cause);
+  return cause.code === 'ENOENT' ? null : unavailable(cause);
 }
 
 async function syncFolder(path: string): Promise<void> {
@@ -15,15 +23,35 @@ async function syncFolder(path: string): Promise<void> {
   await folder.sync().finally(() => folder.close());
 }
 
-/** A blob is the file `<session>/<kind>/<sha256>`. */
+async function makeDurably(folder: string): Promise<void> {
+  const firstMade = await mkdir(folder, { recursive: true, mode: 0o700 });
+  for (let made = folder; firstMade && made.length >= firstMade.length; made = dirname(made))
+    await syncFolder(dirname(made));
+}
+
+/** A blob is the file `<session>/<kind>/<sha256>`, and a file in `.drafts` until it is whole. */
 export class DiskBlobs extends BlobStore {
+  private making: Promise<unknown> = Promise.resolve();
+  private sweptAt = 0;
+
   constructor(private readonly root: string) {
     super();
   }
 
+  /** Creates the folder, and fails if it cannot be written to. */
+  static async open(root: string): Promise<DiskBlobs> {
+    const blobs = new DiskBlobs(root);
+    await blobs.make(root);
+    await access(root, constants.W_OK);
+    await blobs.sweep();
+    return blobs;
+  }
+
   async get(space: BlobSpace, sha256: string): Promise<OpenBlob | null> {
     const file = await open(join(this.folderOf(space), sha256)).catch(nullIfMissing);
-    return file && { bytes: (await file.stat()).size, body: file.createReadStream() };
+    if (!file) return null;
+    const { size } = await file.stat().catch((cause: unknown) => file.close().then(() => unavailable(cause)));
+    return { bytes: size, body: file.createReadStream() };
   }
 
   async describe(space: BlobSpace, sha256: string): Promise<BlobFacts | null> {
@@ -36,6 +64,11 @@ export class DiskBlobs extends BlobStore {
       const facts = IS_HASH.test(name) && (await this.describe(space, name));
       if (facts) yield facts;
     }
+  }
+
+  async *sessionIds(): AsyncGenerator<string> {
+    for (const entry of (await readdir(this.root, { withFileTypes: true }).catch(nullIfMissing)) ?? [])
+      if (!entry.isFile() && entry.name !== DRAFTS) yield entry.name;
   }
 
   async remove(space: BlobSpace, sha256: string): Promise<void> {
@@ -51,11 +84,11 @@ export class DiskBlobs extends BlobStore {
     body: AsyncIterable<Uint8Array>,
   ): Promise<void> {
     const folder = this.folderOf(space);
-    const firstMade = await mkdir(folder, { recursive: true, mode: 0o700 });
-    for (let made = folder; firstMade && made.length >= firstMade.length; made = dirname(made))
-      await syncFolder(dirname(made));
+    await this.make(folder);
+    await mkdir(join(this.root, DRAFTS), { recursive: true, mode: 0o700 });
+    if (Date.now() - this.sweptAt > SWEEP_EVERY_MS) await this.sweep();
 
-    const draft = join(folder, `${randomUUID()}.part`);
+    const draft = join(this.root, DRAFTS, randomUUID());
     try {
       await writeFile(draft, body, { mode: 0o600, flush: true });
       await rename(draft, join(folder, sha256));
@@ -64,6 +97,23 @@ export class DiskBlobs extends BlobStore {
       throw error;
     }
     await syncFolder(folder);
+  }
+
+  /** One at a time, or a write could find a folder that another has made and not yet synced. */
+  private make(folder: string): Promise<void> {
+    const made = this.making.then(() => makeDurably(folder));
+    this.making = made.catch(() => {});
+    return made;
+  }
+
+  /** Goes by age, since other nodes may be writing here. */
+  private async sweep(): Promise<void> {
+    this.sweptAt = Date.now();
+    for (const name of (await readdir(join(this.root, DRAFTS)).catch(nullIfMissing)) ?? []) {
+      const draft = join(this.root, DRAFTS, name);
+      const stats = await stat(draft).catch(nullIfMissing);
+      if (stats && stats.mtimeMs < this.sweptAt - ABANDONED_AFTER_MS) await rm(draft, { force: true });
+    }
   }
 
   private folderOf({ sessionId, kind }: BlobSpace): string {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { wrongSetting } from './start-error.js';
-import { readLogUrl, readStoreUrls, type StoreUrls } from './store-urls.js';
+import { readBlobUrl, readDatabaseUrl, readLogUrl, readStoreUrls, type StoreUrls } from './store-urls.js';
 
 /** The options of `turnlog serve`. */
 export interface ServeOptions {
@@ -12,6 +12,8 @@ export interface ServeOptions {
 
 export interface StoreSettings extends StoreUrls {
   readonly dataDir: string;
+  /** Unset for blobs beside the log. */
+  readonly blobUrl: string | undefined;
 }
 
 /** Where a log is: at the URL, or else in the folder. */
@@ -48,16 +50,19 @@ function origin(text: string): string {
 const settingIn = (env: NodeJS.ProcessEnv, name: string): string | undefined =>
   env[name]?.trim() || undefined;
 
-export function readLogPlace(dataOption: string | undefined, env: NodeJS.ProcessEnv): LogPlace {
+/** The stores as they are named. Only a server needs all of them. */
+export function readNamedStores(dataOption: string | undefined, env: NodeJS.ProcessEnv): StoreSettings {
   return {
+    databaseUrl: readDatabaseUrl(settingIn(env, 'TURNLOG_DATABASE_URL')),
+    blobUrl: readBlobUrl('TURNLOG_BLOB_URL', settingIn(env, 'TURNLOG_BLOB_URL')),
     logUrl: readLogUrl('TURNLOG_LOG_URL', settingIn(env, 'TURNLOG_LOG_URL')),
     dataDir: resolve(dataOption ?? settingIn(env, 'TURNLOG_DATA') ?? '.turnlog'),
   };
 }
 
 export function readStoreSettings(dataOption: string | undefined, env: NodeJS.ProcessEnv): StoreSettings {
-  const { dataDir, logUrl } = readLogPlace(dataOption, env);
-  return { dataDir, ...readStoreUrls(logUrl, settingIn(env, 'TURNLOG_DATABASE_URL')) };
+  const named = readNamedStores(dataOption, env);
+  return { ...named, ...readStoreUrls(named.logUrl, named.databaseUrl) };
 }
 
 export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Settings {

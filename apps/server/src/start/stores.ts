@@ -8,7 +8,7 @@ import {
 } from '@turnlog/engine';
 import { createPool, describeDatabase, type EventLog } from '@turnlog/log';
 import { openPostgresGenerations, openSqliteGenerations, ReadModels } from '@turnlog/projections';
-import { openBlobs } from './open-blobs.js';
+import { blobPlaceOf, openBlobs } from './open-blobs.js';
 import { openLog } from './open-log.js';
 import type { Settings } from './settings.js';
 import { blamingSetting, StartError } from './start-error.js';
@@ -31,7 +31,7 @@ export async function openStores(settings: Settings, builtInWorkerId: string): P
   const { close, ...companions } = await (settings.databaseUrl
     ? blamingSetting('TURNLOG_DATABASE_URL', () => inPostgres(log, settings, local))
     : inDataFolder(log, settings, local));
-  const blobs = await openBlobs(settings);
+  const blobs = await openBlobs(blobPlaceOf(settings)!);
   return {
     log,
     blobs,

@@ -1,9 +1,18 @@
 /** Commands for the server's host. They open the stores themselves, since no route serves credential hashes. */
 import { resolve } from 'node:path';
+import type { BlobStore } from '@turnlog/blobs';
+import {
+  type BlobPlace,
+  blobPlaceOf,
+  describeBlobs,
+  openBlobs,
+  openBlobsToRead,
+} from '../start/open-blobs.js';
 import { describeLog, openExistingLog } from '../start/open-log.js';
-import { type LogPlace, readLogPlace } from '../start/settings.js';
-import { readLogUrl } from '../start/store-urls.js';
+import { readNamedStores, type StoreSettings } from '../start/settings.js';
+import { readBlobUrl, readLogUrl } from '../start/store-urls.js';
 import { BackupFile } from './backup-file.js';
+import { CutBlobs } from './cut-blobs.js';
 import { fill, type Filled, type Totals } from './fill.js';
 import { LogCut, type Progress } from './source.js';
 import { writeBackup } from './write-backup.js';
@@ -17,20 +26,37 @@ interface Route {
 /** A mistyped URL must not become a folder, with a password in its name. One letter and a colon is a drive. */
 const MEANT_AS_URL = /^[a-z][\w+.-]+:|:\/\/|\bpassword=/i;
 
-export function backUp(file: string, data: string | undefined, progress: Progress): Promise<Route & Totals> {
-  return withCut(readLogPlace(data, process.env), async (cut) => {
-    const totals = await progress('Backing up', (show) => writeBackup(file, cut, show));
-    return { from: cut.name, to: file, ...totals };
+const NAME_THE_BLOB_STORE = "Set the server's TURNLOG_BLOB_URL or TURNLOG_DATABASE_URL.";
+
+export interface TransferOptions {
+  readonly data?: string;
+  readonly allowMissingBlobs?: boolean;
+}
+
+interface Gaps {
+  /** The blobs that the log names and its blob store lacks. */
+  readonly missingCount: number;
+}
+
+export function backUp(
+  file: string,
+  options: TransferOptions,
+  progress: Progress,
+): Promise<Route & Totals & Gaps> {
+  return withCut(readNamedStores(options.data, process.env), options, async (cut) => {
+    const totals = await writeBackup(file, cut, progress);
+    return { from: cut.name, to: file, ...totals, missingCount: cut.blobs.missingCount };
   });
 }
 
 export async function restore(
   file: string,
-  data: string | undefined,
+  { data }: TransferOptions,
   progress: Progress,
 ): Promise<Route & Filled> {
   keepFilesPrivate();
-  const target = readLogPlace(data, process.env);
+  const stores = readNamedStores(data, process.env);
+  const target = { ...stores, openBlobs: opener(blobPlaceOf(stores), NAME_THE_BLOB_STORE) };
   return {
     from: file,
     to: describeLog(target),
@@ -39,26 +65,58 @@ export async function restore(
 }
 
 export function copyLog(
-  to: string,
-  data: string | undefined,
+  options: TransferOptions & { readonly to: string; readonly blobsTo?: string },
   progress: Progress,
-): Promise<Route & Filled & { hasGrown: boolean }> {
-  const target = MEANT_AS_URL.test(to.trim())
+): Promise<Route & Filled & Gaps & { hasGrown: boolean; blobStore: string | undefined }> {
+  const { to, blobsTo } = options;
+  const log = MEANT_AS_URL.test(to.trim())
     ? { dataDir: '', logUrl: readLogUrl('--to', to.trim()) }
     : { dataDir: resolve(to), logUrl: undefined };
-  return withCut(readLogPlace(data, process.env), async (cut) => {
-    const filled = await fill(target, cut, progress);
-    return { from: cut.name, to: describeLog(target), ...filled, hasGrown: await cut.hasGrown() };
-  });
+  const source = readNamedStores(options.data, process.env);
+  const url = readBlobUrl('--blobs-to', blobsTo?.trim());
+  // Where a server with the same settings and the new log would look.
+  const blobs = url ? { url, setting: '--blobs-to' } : blobPlaceOf({ ...source, ...log });
+  const isShared = blobs !== undefined && blobs.url === blobPlaceOf(source)?.url;
+  const target = isShared ? log : { ...log, openBlobs: opener(blobs, 'Name one with --blobs-to.') };
+
+  return withCut(source, options, async (cut) => ({
+    from: cut.name,
+    to: describeLog(target),
+    ...(await fill(target, cut, progress)),
+    blobStore: blobs && describeBlobs(blobs),
+    missingCount: cut.blobs.missingCount,
+    hasGrown: await cut.hasGrown(),
+  }));
 }
 
-async function withCut<Result>(place: LogPlace, work: (cut: LogCut) => Promise<Result>): Promise<Result> {
+function opener(place: BlobPlace | undefined, advice: string): () => Promise<BlobStore> {
+  return async () => {
+    if (place) return openBlobs(place);
+    throw new Error(
+      `The source has blobs, and a log on EventStoreDB needs another store for them. ${advice}`,
+    );
+  };
+}
+
+async function withCut<Result>(
+  stores: StoreSettings,
+  { allowMissingBlobs = false }: TransferOptions,
+  work: (cut: LogCut) => Promise<Result>,
+): Promise<Result> {
   keepFilesPrivate();
-  const log = await openExistingLog(place);
+  const log = await openExistingLog(stores);
+  const place = blobPlaceOf(stores);
+  let store: BlobStore | undefined;
   try {
-    return await work(await LogCut.of(log, describeLog(place)));
+    store = place && (await openBlobsToRead(place));
+    const lacking = place
+      ? `${describeBlobs(place)} does not have it.`
+      : `no store is named. ${NAME_THE_BLOB_STORE}`;
+    const blobs = new CutBlobs(store, allowMissingBlobs, lacking);
+    return await work(await LogCut.of(log, describeLog(stores), blobs));
   } finally {
     await log.close();
+    await store?.close();
   }
 }
 

@@ -1,4 +1,5 @@
 /** The one writer of restores and copies. It only ever appends what the target lacks. */
+import type { BlobStore } from '@turnlog/blobs';
 import { type Chunk, cutChunk, type EventLog, type ReadableLog, SeqConflict, START } from '@turnlog/log';
 import { lockDataFolder } from '../start/data-folder.js';
 import { describeLog, openLogToFill, openLogToRead } from '../start/open-log.js';
@@ -11,11 +12,17 @@ import { pagesOf, type Progress, type Show, type Source } from './source.js';
 export interface Totals {
   readonly eventCount: number;
   readonly streamCount: number;
+  readonly blobCount: number;
 }
 
 export interface Filled extends Totals {
   /** The events that the target did not hold before. */
   readonly addedCount: number;
+}
+
+export interface Target extends LogPlace {
+  /** Called only if the source has blobs. Absent if they are where they belong already. */
+  openBlobs?(): Promise<BlobStore>;
 }
 
 /** Enough to spread the cost of a sync. */
@@ -36,12 +43,13 @@ class Holdings extends Chains {
 const inUse = (name: string): string => `A server or another command is using ${name}. Stop it first.`;
 
 /** Makes the target hold what the source holds. Whatever refuses it does so before the first write. */
-export async function fill(place: LogPlace, source: Source, progress: Progress): Promise<Filled> {
+export async function fill(place: Target, source: Source, progress: Progress): Promise<Filled> {
   const name = describeLog(place);
   const held = new Holdings(name);
   const existing = await openLogToRead(place);
   let unlock: (() => void) | undefined;
   let log: EventLog | undefined;
+  let blobs: BlobStore | undefined;
   try {
     if (existing && existing.id === source.logId)
       throw new Error(
@@ -51,17 +59,27 @@ export async function fill(place: LogPlace, source: Source, progress: Progress):
     if (existing) await progress('Reading the target', (show) => held.readOn(existing, show));
     const wanted = await progress('Checking the source', (show) => survey(source, held, name, show));
     const { eventCount } = wanted;
-    const filled = { eventCount, streamCount: wanted.ends.size, addedCount: eventCount - held.eventCount };
-    if (existing && filled.addedCount === 0 && !isUnfinished(await lastMark(existing))) return filled;
+    const addedCount = eventCount - held.eventCount;
+    const filled = { eventCount, streamCount: wanted.ends.size, addedCount, blobCount: 0 };
+    if (place.openBlobs && (await source.hasBlobs(wanted))) blobs = await place.openBlobs();
+    const copyBlobs = async (): Promise<void> => {
+      if (blobs)
+        filled.blobCount = await progress('Writing blobs', (show) => source.copyBlobs(blobs!, wanted, show));
+    };
 
-    log = await openLogToFill(place);
-    await complete(log, name, { source, held, wanted }, progress);
+    if (existing && addedCount === 0 && !isUnfinished(await lastMark(existing))) {
+      await copyBlobs();
+    } else {
+      log = await openLogToFill(place);
+      await complete(log, name, { source, held, wanted, copyBlobs }, progress);
+    }
     return filled;
   } catch (error) {
     throw error instanceof SeqConflict ? new Error(inUse(name), { cause: error }) : error;
   } finally {
     await existing?.close();
     await log?.close();
+    await blobs?.close();
     unlock?.();
   }
 }
@@ -93,7 +111,12 @@ async function survey(source: Source, held: Chains, targetName: string, show: Sh
 async function complete(
   log: EventLog,
   name: string,
-  { source, held, wanted }: { source: Source; held: Holdings; wanted: Chains },
+  {
+    source,
+    held,
+    wanted,
+    copyBlobs,
+  }: { source: Source; held: Holdings; wanted: Chains; copyBlobs(): Promise<void> },
   progress: Progress,
 ): Promise<void> {
   // A store that nodes share has no lock to take.
@@ -102,6 +125,8 @@ async function complete(
   if (held.eventCount !== surveyedCount) throw new Error(inUse(name));
 
   const started = await mark(log, await lastMark(log), 'transfer.started');
+  // First, since a live source prunes them.
+  await copyBlobs();
   await progress('Writing', (show) => appendMissing(log, source, held, show));
   await progress('Reading back', (show) => held.readOn(log, show));
   for (const streams of [wanted.ends.keys(), held.ends.keys()]) {
