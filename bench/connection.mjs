@@ -11,15 +11,19 @@ export class Connection {
     this.#client = new Client(url, { headersTimeout: 60_000, bodyTimeout: 60_000 });
   }
 
-  /** Gives the body in the parts that it arrived in. Fails on any status but the expected one. */
-  send(request, expectedStatus) {
+  /**
+   * Gives the body in the parts that it arrived in. Fails on any status but the expected one.
+   * With `onPart`, the parts go there instead of being kept.
+   */
+  send(request, expectedStatus, onPart) {
     return new Promise((resolve, reject) => {
       const parts = [];
       let status;
       this.#client.dispatch(request, {
         onRequestStart() {},
         onResponseStart: (_, statusCode) => void (status = statusCode),
-        onResponseData: (_, part) => void parts.push(part),
+        onResponseData: (_, part) =>
+          void (onPart && status === expectedStatus ? onPart(part) : parts.push(part)),
         onResponseError: (_, error) => reject(error),
         onResponseEnd() {
           if (status === expectedStatus) return resolve(parts);

@@ -1,8 +1,8 @@
-import { cpus } from 'node:os';
+import { writeFileSync } from 'node:fs';
+import { chartOf } from './chart.mjs';
 import { parseOptions, USAGE } from './options.mjs';
 import { printReport } from './report.mjs';
-import { runRounds } from './rounds.mjs';
-import { judge } from './targets.mjs';
+import { runWorkloads } from './run-workloads.mjs';
 
 function optionsOrExit() {
   try {
@@ -22,34 +22,15 @@ if (options.help) {
 // Exiting is what stops the servers and the database, and removes their folders.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
-const results = [];
-const skipped = [];
-for (const store of options.stores) {
-  const onStore = options.systems.filter((system) => system.store === store);
-  if (onStore.length === 0) continue;
-  if (store.missing) {
-    skipped.push(`Skipped ${onStore.map(({ id }) => id).join(' and ')}: ${store.missing}.`);
-    continue;
-  }
-  for (const workload of options.workloads) {
-    const { id, title } = workload;
-    const runs = (system) => workload.runsOn?.(system) ?? true;
-    if (!onStore.some(runs)) {
-      skipped.push(`Skipped ${id} on ${store.id}: it runs on none of these systems.`);
-      continue;
-    }
-    const isGuest = (system) => workload.takesPeersOfOtherStores && system.isPeer && !system.store.missing;
-    const systems = options.systems.filter(
-      (system) => (system.store === store || isGuest(system)) && runs(system),
-    );
-    const figures = await runRounds(workload, systems, options);
-    const targets = judge(workload.targets[store.id], systems, figures);
-    results.push({ id, title, store: await store.describe(), figures, targets });
-  }
-}
-
-const { rounds, seconds, profileDir } = options;
-const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.version };
-const report = { machine, rounds, seconds, isProfiled: profileDir !== undefined, results, skipped };
+const report = options.saved ?? (await runWorkloads(options));
 if (options.json) console.log(JSON.stringify(report, null, 2));
 else printReport(report);
+
+if (options.chartFile) {
+  const chart = chartOf(report);
+  if (chart) writeFileSync(options.chartFile, chart);
+  else {
+    console.error('No chart was written: no workload ran beside a peer.');
+    process.exitCode = 1;
+  }
+}

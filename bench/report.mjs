@@ -1,3 +1,5 @@
+import { figureAt, SIZES } from './sizes.mjs';
+
 const number = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 }).format;
 
 /** In Markdown, so that it can go into a page as it is. */
@@ -18,10 +20,33 @@ function cellOf(figure) {
   return values.length === 1 ? number(median) : `${number(median)} (${number(min)}–${number(max)})`;
 }
 
-function printFigures({ id, title, store, figures }) {
-  const columns = Object.values(figures);
-  const names = [...new Set(columns.flatMap(Object.keys))];
+/** Prints what was timed at both sizes, the slowest first, and gives the other figures. */
+function printSizes(figures) {
+  const suffix = figureAt('', 'large');
+  const names = Object.keys(figures)
+    .filter((name) => name.endsWith(suffix))
+    .map((name) => name.slice(0, -suffix.length));
+  const rows = names
+    .map((name) => [name, ...SIZES.map((size) => figures[figureAt(name, size)])])
+    .sort(([, , a], [, , b]) => b.median - a.median);
+  printTable([
+    ['', 'small, ms', 'large, ms', 'large/small'],
+    ...rows.map(([name, small, large]) => [
+      name,
+      cellOf(small),
+      cellOf(large),
+      `${number(large.median / small.median)}×`,
+    ]),
+  ]);
+  console.log();
+  const printed = new Set(names.flatMap((name) => SIZES.map((size) => figureAt(name, size))));
+  return Object.fromEntries(Object.entries(figures).filter(([name]) => !printed.has(name)));
+}
+
+function printFigures({ id, title, store, figures, comparesSizes }) {
   console.log(`\n${id} on ${store}: ${title}\n`);
+  const columns = Object.values(figures).map((column) => (comparesSizes ? printSizes(column) : column));
+  const names = [...new Set(columns.flatMap(Object.keys))];
   printTable([
     ['', ...Object.keys(figures)],
     ...names.map((name) => [name, ...columns.map((column) => cellOf(column[name]))]),
@@ -35,13 +60,14 @@ function targetRow({ id, system, figure, peer, value, atLeast, under, isMet }) {
   return [id, system, figure, peer ?? '', number(value) + unit, ...verdict];
 }
 
-export function printReport({ machine, rounds, seconds, isProfiled, results, skipped }) {
+export function printReport({ machine, rounds, seconds, scale = 1, isProfiled, results, skipped }) {
   console.log(
     `\n${machine.cores} cores of ${machine.cpu}, shared with the load generator. Node ${machine.node}.`,
   );
   console.log(
     `Median (least–most) of ${rounds} round(s). Appends and turns are timed for ${seconds} s a round.`,
   );
+  if (scale !== 1) console.log(`Sizes are ${scale} times those that the titles name.`);
   if (isProfiled) console.log('Turnlog ran under the profiler, which slows it.');
   for (const line of skipped) console.log(line);
   results.forEach(printFigures);

@@ -4,26 +4,26 @@ import { summarize } from './statistics.mjs';
 import { PEAK_MEMORY } from './targets.mjs';
 
 /** A place in the store for the workload, and what it needs to know about the sessions there. */
-async function setUp(workload, system, { events }) {
+async function setUp(workload, system, { events, scaled }) {
   const server = await Server.create(system);
   server.hasWorkerProcess = workload.hasWorkerProcess;
   server.workerArgs = workload.workerArgs ?? system.workerArgs;
   if (!workload.prepare) return { server };
   console.error(`${workload.id}, writing its sessions: ${system.id}`);
   await server.start();
-  const fixture = await workload.prepare(server, { events });
+  const fixture = await workload.prepare(server, { events, scaled });
   await server.settle();
   await server.stop();
   await server.storage.settle?.();
   return { server, fixture };
 }
 
-async function measure(workload, { server, fixture }, { seconds, profileDir }) {
+async function measure(workload, { server, fixture }, { seconds, scaled, profileDir }) {
   const isProfiled = profileDir && !server.system.isPeer;
   server.nodeFlags = isProfiled ? ['--cpu-prof', `--cpu-prof-dir=${join(profileDir, workload.id)}`] : [];
   server.peakMegabytes = undefined;
   await server.start();
-  const figures = await workload.measure(server, { fixture, seconds });
+  const figures = await workload.measure(server, { fixture, seconds, scaled });
   await server.stop();
   return {
     ...figures,

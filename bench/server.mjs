@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { Connection } from './connection.mjs';
-import { peakMegabytesOf } from './memory.mjs';
+import { peakMegabytesOf, residentMegabytesOf } from './memory.mjs';
 
 const PATIENCE_MS = 60_000;
 const TELL_PEAK_MEMORY = new URL('tell-peak-memory.mjs', import.meta.url).href;
@@ -35,12 +35,16 @@ export class Server {
   /** The most resident memory of the processes stopped so far. */
   peakMegabytes;
   workerPeakMegabytes;
+  url;
+  /** From the last spawn until it listened. */
+  startMs;
+  /** Whether its log has events that no session's `eventCount` tells of. */
+  hasUncountedEvents = false;
   #sessions = [];
   #connections = [];
   #process;
   #worker;
   #command;
-  #url;
 
   /** Gives the system an empty place in its store. */
   static async create(system) {
@@ -58,21 +62,23 @@ export class Server {
   async start() {
     const args = [...this.nodeFlags, ...this.system.args(this.dataDir, this)];
     const env = { ...shellEnv, ...this.system.env?.(this.storage) };
+    const spawnedAt = performance.now();
     this.#process = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
-    this.#url = await this.#printedUrl();
+    this.url = await this.#printedUrl();
+    this.startMs = performance.now() - spawnedAt;
     this.api = this.system.api(this.dataDir);
     this.connection = this.connect();
     await this.settle();
     if (!this.hasWorkerProcess) return;
     const workerArgs = [...this.nodeFlags, ...this.workerArgs(this.dataDir)];
     this.#worker = spawn(process.execPath, workerArgs, {
-      env: { ...shellEnv, TURNLOG_URL: this.#url },
+      env: { ...shellEnv, TURNLOG_URL: this.url },
       stdio: ['ignore', 'ignore', 'inherit'],
     });
   }
 
   connect() {
-    this.#connections.push(new Connection(this.#url));
+    this.#connections.push(new Connection(this.url));
     return this.#connections.at(-1);
   }
 
@@ -94,18 +100,23 @@ export class Server {
   }
 
   /** Runs the system's command line against this server, and fails unless it succeeds. */
-  async runCommand(...args) {
-    const flags = [...this.nodeFlags, '--import', TELL_PEAK_MEMORY];
+  async runCommand(args, { input, env, tellsMemory } = {}) {
+    const flags = [...this.nodeFlags, ...(tellsMemory ? ['--import', TELL_PEAK_MEMORY] : [])];
     this.#command = spawn(process.execPath, [...flags, this.system.command, ...args], {
-      env: { ...shellEnv, TURNLOG_URL: this.#url, TURNLOG_DATA: this.dataDir },
-      stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+      env: { ...shellEnv, TURNLOG_URL: this.url, TURNLOG_DATA: this.dataDir, ...env },
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     });
+    this.#command.stdin.end(input);
     const [[code], stdout, stderr, peak] = await Promise.all([
       once(this.#command, 'exit'),
       ...this.#command.stdio.slice(1).map((stream) => text(stream)),
     ]);
     if (code !== 0) throw new Error(`${args.join(' ')} exited with ${code}:\n${stdout}${stderr}`);
-    return { peakMegabytes: Number(peak) || undefined };
+    return { stdout, stderr, peakMegabytes: Number(peak) || undefined };
+  }
+
+  get residentMegabytes() {
+    return residentMegabytesOf(this.#process);
   }
 
   /** Waits until the system has done the work that it put off, such as projections. */
@@ -125,7 +136,7 @@ export class Server {
   }
 
   async diskBytesPerEvent() {
-    if (this.#sessions.length === 0) return undefined;
+    if (this.#sessions.length === 0 || this.hasUncountedEvents) return undefined;
     const bytes = await this.storage.bytes();
     return bytes / this.#sessions.reduce((sum, { eventCount }) => sum + eventCount, 0);
   }

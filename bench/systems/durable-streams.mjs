@@ -17,16 +17,24 @@ function durableStreams({ id, isReference, isLive, contentType, encode, parse })
     },
     append: (connection, session, body) =>
       connection.send({ method: 'POST', path: `/${session.id}`, headers, body }, 204),
+    appendOnce(connection, { id }, body, number, isRepeat) {
+      const producer = { 'producer-id': id, 'producer-epoch': '0', 'producer-seq': String(number) };
+      return connection.send(
+        { method: 'POST', path: `/${id}`, headers: { ...headers, ...producer }, body },
+        isRepeat ? 204 : 200,
+      );
+    },
     live: {
       request: ({ id }) => ({ method: 'GET', path: `/${id}?offset=-1&live=sse` }),
-      decode: (frames) => frames.filter(({ event }) => event === 'data').flatMap(({ data }) => parse(data)),
+      decode: (frames) =>
+        frames.filter(({ event }) => event === 'data').flatMap(({ data }) => JSON.parse(data)),
     },
     replay: {
       // It has no pages: one answer holds the whole stream.
       streamed: {
         fetch: (connection, session) =>
           connection.send({ method: 'GET', path: `/${session.id}?offset=-1` }, 200),
-        decode: (parts) => parse(textOf(parts)),
+        decode: parse,
       },
     },
   };
@@ -36,6 +44,7 @@ function durableStreams({ id, isReference, isLive, contentType, encode, parse })
     isPeer: true,
     isReference,
     isLive,
+    takesKeys: true,
     args: (dataDir) => [PROGRAM, dataDir],
     encode,
     api: () => api,
@@ -48,7 +57,7 @@ export const durableStreamsJson = durableStreams({
   isLive: true,
   contentType: 'application/json',
   encode: asJson,
-  parse: JSON.parse,
+  parse: (parts) => JSON.parse(textOf(parts)),
 });
 
 /** Its fastest mode: streams of bytes, which it neither checks nor tells apart as events. */

@@ -14,14 +14,13 @@ const api = {
   createSession: async (connection) => JSON.parse(textOf(await post(connection, '/sessions', '{}'))),
   append: (connection, { id }, body) => post(connection, `/sessions/${id}/events`, body),
   // The first event creates the session.
-  checkAppend: (answer, _, before, count) =>
-    assert.equal(JSON.parse(textOf(answer)).lastSeq, 1 + before + count),
+  countAfter: (answer) => JSON.parse(textOf(answer)).lastSeq - 1,
   rebuild: (connection) => post(connection, '/rebuilds', '{}'),
   replay: {
     streamed: {
       fetch: (connection, { id }) => connection.send({ method: 'GET', path: `/sessions/${id}/events` }, 200),
       decode(parts, { eventCount }) {
-        const [session, ...events] = parseLines(textOf(parts));
+        const [session, ...events] = parseLines(parts);
         assert.equal(session.next_seq, eventCount + 2, 'The projection has not seen every event.');
         return events.slice(1);
       },

@@ -4,6 +4,7 @@
 //   isReference       a peer that does not do the same job: its ratio is shown, but decides no target
 //   hasState          whether it folds events into a state that `readState` gives
 //   isLive            whether it sends events over SSE, as `live` describes
+//   takesKeys         whether it stores a repeated append once, as `appendOnce` describes
 //   canRebuild        whether it rebuilds its read models from its log, as `rebuild` describes
 //   command           optional, the program of its command line
 //   args(dataDir, { hasWorkerProcess })    the arguments of `node`
@@ -21,7 +22,9 @@
 //                                                    `decode(frames, session)` gives the events
 //     createWithMessage(connection, message), sendMessage(connection, session, message)    with a worker
 //     call(connection, method, path, status, body), getAs(connection, token, path)      with `openLog`
-//     checkAppend(answer, session, before, count)    optional, run outside the timed part
+//     key, headers                                   with `openLog`: the owner's
+//     appendOnce(connection, session, body, number, isRepeat)    an append with an idempotency key
+//     countAfter(answer, session, size)              optional, the session's appended events by that answer
 //     readState(connection, session), checkState(answer, session)
 //     rebuild(connection)                            waits until new read models serve
 //     settle(connection)                             optional, waits for work in the background

@@ -31,7 +31,8 @@ function nextCursorOf(parts) {
 }
 
 function api(dataDir) {
-  const authorization = `Bearer ${readFileSync(join(dataDir, 'owner.key'), 'utf8').trim()}`;
+  const key = readFileSync(join(dataDir, 'owner.key'), 'utf8').trim();
+  const authorization = `Bearer ${key}`;
   const headers = { authorization, 'content-type': 'application/json' };
   const post = (connection, path, body, status = 201) =>
     connection.send({ method: 'POST', path, headers, body }, status);
@@ -39,21 +40,35 @@ function api(dataDir) {
     connection.send({ method: 'GET', path, headers: { authorization, accept } }, 200);
 
   return {
+    key,
+    headers,
+
     async createSession(connection) {
       const { id, nextSeq } = jsonOf(await post(connection, SESSIONS, '{"kind":"criativa"}'));
       return { id, createdCount: nextSeq - 1 };
     },
 
     append: (connection, { id }, body) => post(connection, `${SESSIONS}/${id}/events`, body),
-    checkAppend(answer, { createdCount }, before, count) {
+    appendOnce: (connection, { id }, body, number) =>
+      connection.send(
+        {
+          method: 'POST',
+          path: `${SESSIONS}/${id}/events`,
+          headers: { ...headers, 'idempotency-key': `${id}-${number}` },
+          body,
+        },
+        201,
+      ),
+    countAfter(answer, { createdCount }, size) {
       const { seq, firstSeq = seq, lastSeq = seq } = jsonOf(answer);
-      assert.deepEqual([firstSeq, lastSeq], [createdCount + before + 1, createdCount + before + count]);
+      assert.equal(lastSeq - firstSeq + 1, size);
+      return lastSeq - createdCount;
     },
 
     replay: {
       streamed: {
         fetch: (connection, { id }) => get(connection, `/v1/sessions/${id}/events`, 'application/x-ndjson'),
-        decode: (parts, session) => appendedEvents(parseLines(textOf(parts)), session),
+        decode: (parts, session) => appendedEvents(parseLines(parts), session),
       },
       paged: {
         async fetch(connection, { id }) {
@@ -142,6 +157,7 @@ export const turnlog = {
   store: embedded,
   hasState: true,
   isLive: true,
+  takesKeys: true,
   canRebuild: true,
   command: BIN,
   args: (dataDir, { hasWorkerProcess }) => [

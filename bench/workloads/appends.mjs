@@ -1,38 +1,39 @@
-import { checkEvents } from '../events.mjs';
 import { median, quantile, repeatFor, timed } from '../statistics.mjs';
 import { Writer } from './writer.mjs';
 
 const RATE = 'events/s';
 const MEDIAN = 'median, ms';
 
-const rateOfPeer = (atLeast) => ({ figure: RATE, peerFigure: RATE, atLeast });
+export const rateOfPeer = (atLeast) => ({ figure: RATE, peerFigure: RATE, atLeast });
 const latencyOfPeer = (under) => ({ figure: MEDIAN, peerFigure: MEDIAN, under });
 
-const appendFor = (seconds, writers) => repeatFor(seconds, writers, (writer) => writer.append());
+export const appendFor = (seconds, writers) => repeatFor(seconds, writers, (writer) => writer.append());
+
+export const figuresOf = (latencies, ms, size = 1) => ({
+  [RATE]: (latencies.length * size * 1000) / ms,
+  [MEDIAN]: median(latencies),
+  'p99, ms': quantile(latencies, 0.99),
+});
+
+export async function timeWriters(server, writers, seconds) {
+  await appendFor(seconds / 2, writers);
+  await server.settle();
+
+  const { result: latencies, ms } = await timed(() => appendFor(seconds, writers));
+  // A rate is only as good as the projections that keep up with it.
+  const backlog = server.api.settle && (await timed(() => server.settle()));
+  return { ...figuresOf(latencies, ms, writers[0].size), 'projections current after, ms': backlog?.ms };
+}
 
 /** Each connection writes to a session of its own. */
-const measureAppends =
-  ({ connections, size }) =>
+export const measureAppends =
+  ({ connections, size, shape, Kind = Writer }) =>
   async (server, { seconds }) => {
     const sessions = await server.createSessions(connections);
-    const writers = sessions.map((session) => new Writer(server, session, size));
-    await appendFor(seconds / 2, writers);
-    await server.settle();
-
-    const { result: latencies, ms } = await timed(() => appendFor(seconds, writers));
-    // A rate is only as good as the projections that keep up with it.
-    const backlog = server.api.settle && (await timed(() => server.settle()));
-
-    const { fetch, decode } = server.api.replay.streamed;
-    for (const writer of writers) writer.checkAnswers();
-    for (const session of sessions)
-      checkEvents(session, decode(await fetch(server.connection, session), session));
-    return {
-      [RATE]: (latencies.length * size * 1000) / ms,
-      [MEDIAN]: median(latencies),
-      'p99, ms': quantile(latencies, 0.99),
-      'projections current after, ms': backlog?.ms,
-    };
+    const writers = sessions.map((session) => new Kind(server, Object.assign(session, { shape }), size));
+    const figures = await timeWriters(server, writers, seconds);
+    for (const writer of writers) await writer.check();
+    return figures;
   };
 
 export const singleAppends = {

@@ -29,7 +29,9 @@ async function measure(server, { fixture: { sessions } }) {
   const events = eventCountOf(sessions);
   const figures = {};
   for (const command of COMMANDS) {
-    const { result, ms } = await timed(() => server.runCommand('audit', command, ...args[command]));
+    const { result, ms } = await timed(() =>
+      server.runCommand(['audit', command, ...args[command]], { tellsMemory: true }),
+    );
     figures[rateOf(command)] = (events * 1000) / ms;
     figures[memoryOf(command)] = result.peakMegabytes;
   }

@@ -79,9 +79,9 @@ class FolderSession extends EventEmitter {
   }
 }
 
-async function measureManyFiles(server) {
+async function measureManyFiles(server, { scaled }) {
   const session = new FolderSession(server);
-  const first = await session.turn({ act: 'write', files: 10_000, bytes: 4096 });
+  const first = await session.turn({ act: 'write', files: scaled(10_000), bytes: 4096 });
   const changed = [];
   while (changed.length < CHANGES) changed.push((await session.turn({ act: 'change' })).checkpointMs);
   return {
@@ -91,9 +91,9 @@ async function measureManyFiles(server) {
   };
 }
 
-async function measureLargeFile(server) {
+async function measureLargeFile(server, { scaled }) {
   const session = new FolderSession(server);
-  const { checkpointMs } = await session.turn({ act: 'write', files: 1, bytes: 2 ** 30 });
+  const { checkpointMs } = await session.turn({ act: 'write', files: 1, bytes: scaled(2 ** 30) });
   return { 'the checkpoint, ms': checkpointMs, 'a restore on a new root, ms': await session.move() };
 }
 

@@ -16,10 +16,28 @@ const MARK = Buffer.from('"payload":{"n":');
 const LAST_READER = 'to the last reader, median ms';
 
 /** Readers of one session. They share the cores with the server, so they only count marks until the clock has stopped. */
-class Audience extends EventEmitter {
+export class Audience extends EventEmitter {
   /** For each reader, the parts that it got. */
   received = [];
   #arrivals = [];
+
+  static async of(server, session, size) {
+    const audience = new Audience();
+    while (audience.received.length < size)
+      await audience.join(server.connect(), server.api.live.request(session));
+    return audience;
+  }
+
+  /** Makes one append, and gives the time at which each reader had it. */
+  async reach(writer) {
+    const reached = once(this, 'reached', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const [[arrivals]] = await Promise.all([reached, writer.append()]);
+    return arrivals;
+  }
+
+  check({ api, session }) {
+    for (const parts of this.received) checkEvents(session, api.live.decode(framesOf(parts), session));
+  }
 
   async join(connection, request) {
     const parts = [];
@@ -30,7 +48,7 @@ class Audience extends EventEmitter {
       parts.push(part);
       const bytes = Buffer.concat([rest, part]);
       rest = bytes.subarray(1 - MARK.length);
-      if (bytes.includes(MARK) && this.#arrivals.push(performance.now()) === READERS)
+      if (bytes.includes(MARK) && this.#arrivals.push(performance.now()) === this.received.length)
         this.emit('reached', this.#arrivals.splice(0));
     };
     await connection.follow(request, { onPart, onError: (error) => this.emit('error', error) });
@@ -48,26 +66,23 @@ async function appendFor(seconds, writer, audience) {
   const waits = [];
   const end = performance.now() + seconds * 1000;
   while (waits.length < MIN_APPENDS || (waits.length < MAX_APPENDS && performance.now() < end)) {
-    const reached = once(audience, 'reached', { signal: AbortSignal.timeout(PATIENCE_MS) });
     const start = performance.now();
-    const [[arrivals]] = await Promise.all([reached, writer.append()]);
+    const arrivals = await audience.reach(writer);
     waits.push(arrivals.map((at) => at - start));
   }
   return waits;
 }
 
-async function measure(server, { seconds }) {
-  const { live } = server.api;
+async function measure(server, { seconds, scaled }) {
   const [session] = await server.createSessions(1);
-  const audience = new Audience();
-  while (audience.received.length < READERS) await audience.join(server.connect(), live.request(session));
+  const audience = await Audience.of(server, session, scaled(READERS));
 
   const writer = new Writer(server, session, 1);
   await appendFor(seconds / 2, writer, audience);
   const waits = await appendFor(seconds, writer, audience);
 
   writer.checkAnswers();
-  for (const parts of audience.received) checkEvents(session, live.decode(framesOf(parts), session));
+  audience.check(writer);
   return {
     [LAST_READER]: median(waits.map((each) => each.at(-1))),
     'to any reader, median ms': median(waits.flat()),

@@ -5,19 +5,26 @@
 //   hasWorkerProcess                         optional: a worker runs beside the server, instead of in it
 //   workerArgs(dataDir)                      optional: that worker, if it is not the system's own
 //   takesPeersOfOtherStores                  optional: for what no peer does on some store
-//   prepare(server, { events })              optional: writes sessions once for all rounds, gives `fixture`
-//   measure(server, { fixture, seconds })    one round: checks the answers, gives figures by name
+//   comparesSizes                            optional: its figures are named as in ../sizes.mjs
+//   prepare(server, { events, scaled })      optional: writes sessions once for all rounds, gives `fixture`
+//   measure(server, { fixture, seconds, scaled })    one round: checks the answers, gives figures by name
+//
+// `scaled(size)` is a size at this run's --scale.
 import { batches, oneConnection, singleAppends } from './appends.mjs';
 import { exportAndVerify } from './audit.mjs';
+import { besideJobs } from './beside-jobs.mjs';
 import { largeFile, manyFiles } from './checkpoints.mjs';
 import { fanOut } from './fan-out.mjs';
+import { idleReaders } from './idle-readers.mjs';
 import { longSession } from './long-session.mjs';
 import { rebuild, rebuildOfTurns } from './rebuild.mjs';
 import { replayOfBatches, replayOfSingles } from './replay.mjs';
+import { shapes } from './shapes.mjs';
+import { starts } from './starts.mjs';
 import { teamReads } from './team.mjs';
 import { firstEvent, wholeTurns } from './turns.mjs';
 
-export const workloads = [
+export const defaultWorkloads = [
   singleAppends,
   oneConnection,
   batches,
@@ -31,6 +38,14 @@ export const workloads = [
   firstEvent,
   wholeTurns,
   teamReads,
+];
+
+export const workloads = [
+  ...defaultWorkloads,
   manyFiles,
   largeFile,
+  besideJobs,
+  starts,
+  ...shapes,
+  idleReaders,
 ];

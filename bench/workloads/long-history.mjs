@@ -16,7 +16,7 @@ function* plansOf(team) {
 
 export async function writeLongHistory(server, { events }) {
   const team = await createTeam(server);
-  return { token: team.tokens.owner, sessions: await writePlans(server, plansOf(team), events) };
+  return { team, token: team.tokens.owner, sessions: await writePlans(server, plansOf(team), events) };
 }
 
 export const eventCountOf = (sessions) => sessions.reduce((sum, { eventCount }) => sum + eventCount, 0);

@@ -25,11 +25,13 @@ const operations = {
 const OPERATIONS = Object.keys(operations);
 const CASES = ['warm', 'cold'].flatMap((heat) => OPERATIONS.map((operation) => `${heat} ${operation}`));
 
-const ratioOf = (name) => `${name}, 100,000 against 100`;
+const ratioOf = (name) => `${name}, long against short`;
 
-async function prepare(server) {
+async function prepare(server, { scaled }) {
   const write = (count, length) => writeSessions(server, { count, length, size: 100 });
-  const [long, short] = [await write(PAIRS, 100_000), await write(PAIRS, 100)];
+  // Fewer of longer sessions, to spare the disk.
+  const count = scaled(1) > 3 ? PAIRS / 3 : PAIRS;
+  const [long, short] = [await write(count, scaled(100_000)), await write(count, 100)];
   return {
     pairs: long.map((session, index) => ({ long: session, short: short[index] })),
     others: await write(WARM_UP_SESSIONS, 100),
@@ -71,9 +73,9 @@ async function measure(server, { fixture: { pairs, others } }) {
 
   return Object.fromEntries(
     Object.entries(samples).flatMap(([name, { long, short }]) => [
-      [`${name} at 100, median ms`, median(short)],
-      [`${name} at 100,000, median ms`, median(long)],
-      [`${name} at 100,000, p99 ms`, quantile(long, 0.99)],
+      [`${name} when short, median ms`, median(short)],
+      [`${name} when long, median ms`, median(long)],
+      [`${name} when long, p99 ms`, quantile(long, 0.99)],
       [ratioOf(name), median(long) / median(short)],
     ]),
   );

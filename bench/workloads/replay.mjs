@@ -39,7 +39,7 @@ const targets = { sqlite: rateOfPeer(2.5), postgres: rateOfPeer(3) };
 export const replayOfBatches = {
   id: 'W4',
   title: 'replay a session of 100,000 events, written in batches of 100',
-  prepare: (server) => writeSessions(server, { count: 1, length: 100_000, size: 100 }),
+  prepare: (server, { scaled }) => writeSessions(server, { count: 1, length: scaled(100_000), size: 100 }),
   measure,
   targets,
 };
@@ -48,7 +48,7 @@ export const replayOfBatches = {
 export const replayOfSingles = {
   id: 'W4s',
   title: 'replay 10 sessions of 2,000 events, written side by side in single appends',
-  prepare: (server) => writeSessions(server, { count: 10, length: 2000, size: 1 }),
+  prepare: (server, { scaled }) => writeSessions(server, { count: 10, length: scaled(2000), size: 1 }),
   measure,
   targets,
 };

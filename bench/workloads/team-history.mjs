@@ -8,6 +8,8 @@ import { chunkOf, eventsOf, sessionStream, WORKSPACE_STREAM } from '../../dist/l
 import { payloadOf } from '../events.mjs';
 
 const SESSIONS_AT_ONCE = 200;
+/** Keeps an append of a session with many turns within the size that one may have. */
+const COMMANDS_AN_APPEND = 200;
 
 async function readWorkspace(log) {
   const workspace = domain.emptyWorkspace();
@@ -86,8 +88,9 @@ export async function writeHistory(log, plans, maxEvents = Infinity) {
       const eventCount = appends.at(-1).at(-1).seq;
       sessions.push({ id, plan, eventCount });
       total += eventCount;
-      for (const events of plan.hasOutput ? appends : [appends.flat()])
-        await log.append(chunkOf(sessionStream(id), events));
+      const step = plan.hasOutput ? 1 : COMMANDS_AN_APPEND;
+      for (let at = 0; at < appends.length; at += step)
+        await log.append(chunkOf(sessionStream(id), appends.slice(at, at + step).flat()));
     }
   }
   await Promise.all(Array.from({ length: SESSIONS_AT_ONCE }, writeOneAfterAnother));

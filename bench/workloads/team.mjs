@@ -7,7 +7,7 @@ const SESSIONS = 100_000;
 /** Of every so many sessions, the member created one and sees one more through a project. */
 const MEMBER_EVERY = 500;
 const PAGE = 50;
-const PASSWORD = 'only for the benchmark';
+export const PASSWORD = 'only for the benchmark';
 /** What model `fake` costs a token, in millionths of a dollar. */
 const MICRODOLLARS = { input: 3, output: 15 };
 
@@ -124,13 +124,14 @@ export async function writePlans(server, plans, maxEvents) {
   const { writeHistory } = await import('./team-history.mjs');
   const log = await server.system.openLog(server.dataDir, server.storage);
   const sessions = await writeHistory(log, plans, maxEvents).finally(() => log.close());
+  server.hasUncountedEvents = true;
   await server.start();
   return sessions;
 }
 
-async function prepare(server) {
+async function prepare(server, { scaled }) {
   const team = await createTeam(server);
-  const plans = Array.from({ length: SESSIONS }, (_, n) => planOf(team, n));
+  const plans = Array.from({ length: scaled(SESSIONS) }, (_, n) => planOf(team, n));
   const ids = (await writePlans(server, plans)).map(({ id }) => id);
   return { tokens: team.tokens, expected: READS.map((read) => expectedOf(read, plans, ids)) };
 }

@@ -1,29 +1,44 @@
-import { bodiesOf } from '../events.mjs';
+import assert from 'node:assert/strict';
+import { checkEvents, shapeOf } from '../events.mjs';
 
 /** Appends `size` events at a time to one session, and keeps the answers to check when no clock runs. */
 export class Writer {
-  #answers = [];
+  /** Each answer, with the number of events that the session had been sent before. */
+  answers = [];
 
-  constructor(server, session, size, connection = server.connect()) {
+  constructor(server, session, size, connection = server.connect(), encode = server.system.encode) {
     this.api = server.api;
     this.session = session;
     this.size = size;
     this.connection = connection;
-    this.nextBody = bodiesOf(server.system, size);
+    this.bodyAfter = shapeOf(session).bodiesOf(encode, size);
   }
 
   async append() {
-    const { api, connection, session } = this;
-    this.#answers.push(await api.append(connection, session, this.nextBody(session)));
-    session.eventCount += this.size;
+    const before = this.session.eventCount;
+    this.session.eventCount += this.size;
+    this.answers.push({ before, answer: await this.send(before) });
+  }
+
+  send(before) {
+    return this.api.append(this.connection, this.session, this.bodyAfter(before));
   }
 
   checkAnswers() {
     const { api, session, size } = this;
-    const before = session.eventCount - this.#answers.length * size;
-    this.#answers
-      .splice(0)
-      .forEach((answer, index) => api.checkAppend?.(answer, session, before + index * size, size));
+    for (const { before, answer } of this.answers.splice(0))
+      if (api.countAfter) assert.equal(api.countAfter(answer, session, size), before + size);
+  }
+
+  async storedEvents() {
+    const { fetch, decode } = this.api.replay.streamed;
+    return decode(await fetch(this.connection, this.session), this.session);
+  }
+
+  /** The answers were right, and the session holds what was sent. */
+  async check() {
+    this.checkAnswers();
+    checkEvents(this.session, await this.storedEvents());
   }
 }
 
