@@ -1,12 +1,13 @@
-// With a data folder, it calls fdatasync on the stream's file before it answers any append.
-import { DurableStreamTestServer } from '@durable-streams/server';
+// With its file-backed store, it calls fdatasync on the stream's file before it answers any append.
+import { DurableStreamTestServer, FileBackedStreamStore } from '@durable-streams/server';
 
 const server = new DurableStreamTestServer({
-  dataDir: process.argv[2],
   host: '127.0.0.1',
   port: 0,
   compression: false,
 });
+// It keeps 100 files open by default, and fails an append whose file it closes to make room for another.
+server.store = new FileBackedStreamStore({ dataDir: process.argv[2], maxFileHandles: 2 ** 17 });
 console.log(`listening on ${await server.start()}`);
 
 process.once('SIGTERM', async () => {

@@ -74,6 +74,16 @@ async function rebuild() {
   await consumer.start().finally(() => consumer.close());
 }
 
+const lastAppends = new Map();
+
+/** Of two appends to one stream at once, Emmett fails one. Queueing them is faster than trying again. */
+function appendInTurn(id, events) {
+  const append = () => store.appendToStream(id, events);
+  const appended = lastAppends.get(id)?.then(append, append) ?? append();
+  lastAppends.set(id, appended);
+  return appended;
+}
+
 const app = Fastify();
 app.post('/rebuilds', async (_, reply) => {
   await rebuild();
@@ -86,7 +96,7 @@ app.post('/sessions', async (_, reply) => {
 });
 app.post('/sessions/:id/events', async ({ params, body }, reply) => {
   const events = body.map(({ type, actor, payload }) => ({ type, data: { actor, payload } }));
-  const { nextExpectedStreamVersion } = await store.appendToStream(params.id, events);
+  const { nextExpectedStreamVersion } = await appendInTurn(params.id, events);
   return reply.code(201).send({ lastSeq: Number(nextExpectedStreamVersion) });
 });
 app.get('/sessions/:id/events', ({ params }, reply) =>

@@ -17,10 +17,12 @@ import { largeFile, manyFiles } from './checkpoints.mjs';
 import { fanOut } from './fan-out.mjs';
 import { idleReaders } from './idle-readers.mjs';
 import { longSession } from './long-session.mjs';
+import { manyTurns } from './many-turns.mjs';
 import { rebuild, rebuildOfTurns } from './rebuild.mjs';
 import { replayOfBatches, replayOfSingles } from './replay.mjs';
 import { shapes } from './shapes.mjs';
 import { starts } from './starts.mjs';
+import { everyCommand, everyRoute } from './sweep/index.mjs';
 import { teamReads } from './team.mjs';
 import { firstEvent, wholeTurns } from './turns.mjs';
 
@@ -48,4 +50,7 @@ export const workloads = [
   starts,
   ...shapes,
   idleReaders,
+  manyTurns,
+  everyRoute,
+  everyCommand,
 ];

@@ -118,7 +118,7 @@ function lanesOf(server, sessions) {
 async function prepareColdSessions(server, { scaled }) {
   const warm = await server.createSessions(CONNECTIONS);
   const cold = await server.createSessions(scaled(COLD_SESSIONS));
-  await onceEach(lanesOf(server, cold), (writer) => writer.append());
+  await onceEach(lanesOf(server, [...warm, ...cold]), (writer) => writer.append());
   return { warm, cold };
 }
 
