@@ -15,6 +15,10 @@ export async function runWorkloads(options) {
     }
     for (const workload of options.workloads) {
       const { id, title, comparesSizes } = workload;
+      if (workload.missing) {
+        skipped.push(`Skipped ${id} on ${store.id}: ${workload.missing}.`);
+        continue;
+      }
       const runs = (system) => workload.runsOn?.(system) ?? true;
       if (!onStore.some(runs)) {
         skipped.push(`Skipped ${id} on ${store.id}: it runs on none of these systems.`);

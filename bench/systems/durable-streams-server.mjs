@@ -7,7 +7,7 @@ const server = new DurableStreamTestServer({
   compression: false,
 });
 // It keeps 100 files open by default, and fails an append whose file it closes to make room for another.
-server.store = new FileBackedStreamStore({ dataDir: process.argv[2], maxFileHandles: 2 ** 17 });
+server.store = new FileBackedStreamStore({ dataDir: process.argv[2], maxFileHandles: 16_000 });
 console.log(`listening on ${await server.start()}`);
 
 process.once('SIGTERM', async () => {

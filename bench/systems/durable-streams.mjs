@@ -45,6 +45,8 @@ function durableStreams({ id, isReference, isLive, contentType, encode, parse })
     isReference,
     isLive,
     takesKeys: true,
+    // It keeps a file open for each.
+    maxSessions: 15_000,
     args: (dataDir) => [PROGRAM, dataDir],
     encode,
     api: () => api,

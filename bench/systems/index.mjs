@@ -5,6 +5,7 @@
 //   hasState          whether it folds events into a state that `readState` gives
 //   isLive            whether it sends events over SSE, as `live` describes
 //   takesKeys         whether it stores a repeated append once, as `appendOnce` describes
+//   maxSessions       optional, the most that it can hold
 //   canRebuild        whether it rebuilds its read models from its log, as `rebuild` describes
 //   command           optional, the program of its command line
 //   args(dataDir, { hasWorkerProcess })    the arguments of `node`

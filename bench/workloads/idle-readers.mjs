@@ -4,13 +4,15 @@ import { Audience } from './fan-out.mjs';
 import { Writer } from './writer.mjs';
 
 const SESSIONS = 500;
+/** Each reader takes an open file on both sides and a local port, so --scale stops here. */
+const MAX_SESSIONS = 1500;
 const READERS_A_SESSION = 10;
 
 const MEDIAN = 'an append beside them, median ms';
 const RATIO = 'an append beside them, p99 against quiet';
 
 async function measure(server, { seconds, scaled }) {
-  const [written, ...watched] = await server.createSessions(1 + scaled(SESSIONS));
+  const [written, ...watched] = await server.createSessions(1 + Math.min(scaled(SESSIONS), MAX_SESSIONS));
   const writer = new Writer(server, written, 1);
   await appendFor(seconds / 2, [writer]);
   const quiet = await appendFor(seconds, [writer]);
@@ -29,6 +31,7 @@ async function measure(server, { seconds, scaled }) {
     audience.check(waker);
   }
   return {
+    readers: watched.length * READERS_A_SESSION,
     'a quiet append, median ms': median(quiet),
     'a quiet append, p99 ms': quantile(quiet, 0.99),
     [MEDIAN]: median(beside),

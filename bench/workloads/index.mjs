@@ -2,6 +2,7 @@
 //
 //   id, title, targets                       targets by store; see ../targets.mjs
 //   runsOn(system)                           optional
+//   missing                                  why it cannot run on this machine, if it cannot
 //   hasWorkerProcess                         optional: a worker runs beside the server, instead of in it
 //   workerArgs(dataDir)                      optional: that worker, if it is not the system's own
 //   takesPeersOfOtherStores                  optional: for what no peer does on some store

@@ -117,7 +117,9 @@ function lanesOf(server, sessions) {
 
 async function prepareColdSessions(server, { scaled }) {
   const warm = await server.createSessions(CONNECTIONS);
-  const cold = await server.createSessions(scaled(COLD_SESSIONS));
+  const cold = await server.createSessions(
+    Math.min(scaled(COLD_SESSIONS), server.system.maxSessions ?? Infinity),
+  );
   await onceEach(lanesOf(server, [...warm, ...cold]), (writer) => writer.append());
   return { warm, cold };
 }
@@ -127,7 +129,7 @@ async function measureColdSessions(server, { fixture: { warm, cold }, seconds })
   const lanes = lanesOf(server, cold);
   const { result: latencies, ms } = await timed(() => onceEach(lanes, (writer) => writer.append()));
   await onceEach(lanes, (writer) => writer.check());
-  return figuresOf(latencies, ms);
+  return { ...figuresOf(latencies, ms), sessions: cold.length };
 }
 
 const targets = { sqlite: [rateOfPeer(1)], postgres: [rateOfPeer(1)] };
