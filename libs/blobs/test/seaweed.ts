@@ -16,7 +16,8 @@ if (!WEED && TURNLOG_TEST_NO_SKIP && !TURNLOG_TEST_MAY_SKIP_S3)
 export const describeWithS3 = WEED ? describe : describe.skip;
 
 const credentials = { accessKeyId: 'test-key', secretAccessKey: 'test-secret' };
-const PORTS = ['master', 'volume', 'filer', 's3'].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
+const PARTS = ['master', 'volume', 'filer', 's3'];
+const PORTS = PARTS.flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
 
 /** All that the client could otherwise look for in a profile, at a metadata address or at AWS. */
 export const awsEnv = (endpoint: string) => ({
@@ -37,6 +38,7 @@ export class Seaweed {
   endpoint!: string;
   private folder!: string;
   private process!: ChildProcess;
+  private sockets: string[] = [];
 
   async start() {
     this.folder = await mkdtemp(join(tmpdir(), 'turnlog-s3-'));
@@ -50,6 +52,9 @@ export class Seaweed {
     while (ports.size < PORTS.length) ports.add(await freePort());
     const portOf = (name: string) => [...ports][PORTS.indexOf(name)];
     this.endpoint = `http://127.0.0.1:${portOf('s3.port')}`;
+
+    // It has no option to put these elsewhere.
+    this.sockets = PARTS.map((part) => `/tmp/seaweedfs-${part}-grpc-${portOf(`${part}.port.grpc`)}.sock`);
 
     const flags = {
       ...Object.fromEntries(PORTS.map((name) => [name, portOf(name)])),
@@ -80,7 +85,7 @@ export class Seaweed {
 
   async destroy() {
     if (this.process.kill('SIGKILL')) await once(this.process, 'exit');
-    await rm(this.folder, { recursive: true });
+    for (const path of [this.folder, ...this.sockets]) await rm(path, { recursive: true, force: true });
   }
 
   private async createBucket() {
