@@ -24,8 +24,13 @@ const QUESTION = {
 };
 
 async function timeControls(context) {
-  const { run, sdk, worker } = context;
+  const { sdk, worker } = context;
   const { id, lease, next } = await startTurn(context);
+  // On a busy machine, the commands together outlast a lease.
+  const run = async (...command) => {
+    await worker.heartbeat([{ session_id: id, epoch: lease.epoch }]);
+    return context.run(...command);
+  };
   for (const request of [PERMISSION, PERMISSION, QUESTION]) await worker.openRequest(lease, next(), request);
   await run('requests', [id], 'Go on?');
   await run('allow', [id, '1'], 'allowed');
@@ -57,9 +62,9 @@ async function timeControls(context) {
 
 async function timeEveryday({ run, long, team }) {
   const asOwner = { env: { TURNLOG_KEY: team.tokens.owner } };
-  await run('sessions', [], long.id);
   await run('replay', [long.id, '--json'], `"seq":${long.eventCount},`);
   await run('send', ['Say this back.'], 'Say this back.');
+  await run('sessions', [], 'Say this back.');
   await run(
     'usage',
     ['--scope', 'installation', '--since', '2000-01-01', '--json'],
