@@ -9,6 +9,7 @@ const mayImport = {
   'libs/projections': ['libs/domain', 'libs/log'],
   'libs/engine': ['libs/domain', 'libs/log', 'libs/blobs', 'libs/projections', 'libs/audit'],
   'apps/server': ['libs'],
+  'apps/console': ['libs/sdk'],
   'apps/cli': ['libs', 'apps/server'],
 };
 
@@ -41,13 +42,14 @@ module.exports = {
     {
       name: 'sdk-runs-in-browsers',
       severity: 'error',
-      from: { path: '^libs/sdk/' },
+      from: { path: '^(libs/sdk|apps/console/src)/' },
       to: { dependencyTypes: ['core'] },
     },
     {
       name: 'only-runtime-dependencies',
       severity: 'error',
-      from: {},
+      // The console's packages are bundled into it.
+      from: { pathNot: '^apps/console/' },
       to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },

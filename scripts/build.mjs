@@ -9,5 +9,7 @@ console.error('Building…');
 const { generateReadModels } = await import('./read-models.mjs');
 await generateReadModels();
 execFileSync(process.execPath, ['node_modules/@nestjs/cli/bin/nest.js', 'build'], { stdio: 'inherit' });
+const { build } = await import('vite');
+await build({ configFile: 'apps/console/vite.config.mjs' });
 chmodSync('dist/apps/cli/src/main.js', 0o755);
 writeFileSync('dist/.built', '');

@@ -14,6 +14,7 @@ import { AgentsController } from './catalog/agents.controller.js';
 import { PricesController } from './catalog/prices.controller.js';
 import { ProfilesController } from './catalog/profiles.controller.js';
 import { RepositoriesController } from './catalog/repositories.controller.js';
+import { serveConsole } from './console/serve-console.js';
 import { ControlsController } from './controls/controls.controller.js';
 import { RequestsController } from './controls/requests.controller.js';
 import { AppendEventsController } from './events/append-events.controller.js';
@@ -40,6 +41,7 @@ import { LeasedDataController } from './workers/leased-data.controller.js';
 import { LeasesController } from './workers/leases.controller.js';
 import { WorkController } from './workers/work.controller.js';
 import { WorkerGateway } from './workers/worker-gateway.js';
+import { WorkersController } from './workers/workers.controller.js';
 
 @Module({
   controllers: [
@@ -68,6 +70,7 @@ import { WorkerGateway } from './workers/worker-gateway.js';
     ProjectionsController,
     LeasesController,
     WorkController,
+    WorkersController,
     LeasedDataController,
     HealthController,
   ],
@@ -118,5 +121,6 @@ export async function createApp(stores: Stores, corsOrigins: string[]): Promise<
   app.useGlobalPipes(new DtoPipe());
   app.useGlobalFilters(new ErrorFilter());
   serveOpenApi(app);
+  await serveConsole(fastify);
   return app.init();
 }

@@ -115,6 +115,7 @@ const TABLE: [route: string, rule: Rule, status: number, body?: unknown][] = [
   ['PUT /v1/prices/{model}', admins, 200, PRICE],
   ['DELETE /v1/prices/{model}', admins, 204],
 
+  ['GET /v1/workers', admins, 200],
   ['GET /v1/projections', admins, 200],
   ['DELETE /v1/projections/reproject', admins, 409],
   ['POST /v1/projections/reproject', admins, 202],

@@ -36,9 +36,11 @@ import { DispatchSaga, OfferSessionHandler } from './work/dispatch.saga.js';
 import { HeartbeatHandler } from './work/heartbeat.command.js';
 import { Heartbeats } from './work/heartbeats.js';
 import { TimersSaga } from './work/timers.saga.js';
+import { ListWorkersHandler } from './work/list-workers.query.js';
 import { NextOrderHandler } from './work/next-order.query.js';
 import { ReadHistoryHandler } from './work/read-history.query.js';
 import { WaitingClaims } from './work/waiting-claims.js';
+import { WorkerRoll } from './work/worker-roll.js';
 import { BootstrapRepositoryHandler } from './workspace/bootstrap-repository.command.js';
 import { CatalogFollower } from './workspace/catalog-follower.js';
 import { ChangeWorkspaceHandler } from './workspace/change-workspace.command.js';
@@ -60,6 +62,7 @@ const services = [
   LiveTails,
   LogWatcher,
   WaitingClaims,
+  WorkerRoll,
   WorkspaceStore,
   Authenticator,
   PasswordChecker,
@@ -96,6 +99,7 @@ const queryHandlers = [
   ListPendingRequestsHandler,
   ListSessionsHandler,
   ListTurnsHandler,
+  ListWorkersHandler,
   NextOrderHandler,
   OpenBlobHandler,
   OpenLeasedBlobHandler,

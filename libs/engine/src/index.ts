@@ -38,6 +38,7 @@ export { AwaitResolutionQuery } from './work/await-resolution.query.js';
 export { ClaimSessionsCommand } from './work/claim-sessions.command.js';
 export { HeartbeatCommand } from './work/heartbeat.command.js';
 export { Heartbeats, LocalHeartbeats } from './work/heartbeats.js';
+export { ListWorkersQuery } from './work/list-workers.query.js';
 export { NextOrderQuery } from './work/next-order.query.js';
 export { ReadHistoryQuery } from './work/read-history.query.js';
 export { BootstrapRepositoryCommand } from './workspace/bootstrap-repository.command.js';

@@ -7,6 +7,7 @@ import { Receipts } from './receipts.js';
 import { Sessions } from './sessions.js';
 import { type ClientOptions, Transport } from './transport.js';
 import { Usage, WorkspaceLimits } from './usage.js';
+import { Workers } from './workers.js';
 
 /** A client of one server. Calls give the wire body, and fail with a `TurnlogError`. */
 export class Turnlog {
@@ -23,6 +24,7 @@ export class Turnlog {
   readonly usage: Usage;
   readonly limits: WorkspaceLimits;
   readonly audit: Audit;
+  readonly workers: Workers;
   readonly projections: Projections;
 
   constructor(options: ClientOptions) {
@@ -40,6 +42,7 @@ export class Turnlog {
     this.usage = new Usage(transport);
     this.limits = new WorkspaceLimits(transport);
     this.audit = new Audit(transport);
+    this.workers = new Workers(transport);
     this.projections = new Projections(transport);
   }
 }

@@ -21,4 +21,5 @@ export type { WaitOptions } from './watch.js';
 export type * from './wire.js';
 export { workerClient } from './worker-client.js';
 export * from './worker-protocol.js';
+export type { WorkersStatus, WorkerStatus } from './workers.js';
 export type * from './workspace-wire.js';

@@ -32,7 +32,7 @@ export interface ListOptions extends CallOptions {
 interface Call extends CallOptions {
   method?: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | number | boolean | undefined>;
   headers?: Record<string, string>;
   body?: object;
   upload?: { bytes: number; body: AsyncIterable<Uint8Array> };

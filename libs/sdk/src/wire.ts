@@ -121,6 +121,9 @@ export interface SessionFilter {
   project_id?: string;
   agent_id?: string;
   profile_id?: string;
+  /** Whether it is open, and has a pending request or an `attention`. */
+  needs_person?: boolean;
+  technical?: boolean;
   q?: string;
 }
 

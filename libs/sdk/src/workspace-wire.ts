@@ -174,7 +174,7 @@ export interface UsageQuery {
   /** A date, meaning 00:00 UTC, or a time with an offset. */
   since: string;
   until?: string;
-  group_by?: 'agent' | 'user' | 'profile';
+  group_by?: 'agent' | 'user' | 'profile' | 'day';
   agent_id?: string;
 }
 

@@ -1,12 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Controller, Get, Redirect, Res } from '@nestjs/common';
-import {
-  ApiExcludeEndpoint,
-  ApiOkResponse,
-  ApiOperation,
-  ApiServiceUnavailableResponse,
-  ApiTags,
-} from '@nestjs/swagger';
+import { Controller, Get, Res } from '@nestjs/common';
+import { ApiOkResponse, ApiOperation, ApiServiceUnavailableResponse, ApiTags } from '@nestjs/swagger';
 import { EventLog } from '@turnlog/log';
 import { ReadModels } from '@turnlog/projections';
 import type { FastifyReply } from 'fastify';
@@ -29,11 +23,6 @@ export class HealthController {
     private readonly log: EventLog,
     private readonly readModels: ReadModels,
   ) {}
-
-  @Get()
-  @Redirect('/docs')
-  @ApiExcludeEndpoint()
-  home(): void {}
 
   @Get('healthz')
   @ApiOperation({ summary: 'Whether the process is alive' })

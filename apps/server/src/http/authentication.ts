@@ -25,7 +25,7 @@ declare module 'fastify' {
   }
 }
 
-const PUBLIC_PAGES = /^\/(?:|healthz|readyz|openapi\.json|docs(?:\/.*)?)$/;
+const PUBLIC_PAGES = /^\/(?:healthz|readyz|openapi\.json|docs(?:\/.*)?)$/;
 const BEARER = /^Bearer +(\S+)$/i;
 
 /** Says what a route does and which scope it needs. A route without this needs `admin`. */

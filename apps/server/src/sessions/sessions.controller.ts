@@ -60,6 +60,8 @@ export class SessionsController extends BusController {
       projectId: query.project_id,
       agentId: query.agent_id,
       profileId: query.profile_id,
+      needsPerson: query.needs_person,
+      technical: query.technical,
       text: query.q,
     };
     const { limit = DEFAULT_LIST_LIMIT, cursor } = query;

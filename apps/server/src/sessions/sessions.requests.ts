@@ -1,6 +1,6 @@
 import { ADMISSION_STATES, ATTENTION_CODES, SESSION_KINDS, SESSION_STATUSES } from '@turnlog/domain';
 import type * as Wire from '@turnlog/sdk';
-import { Count, Id, Message, OneOf, SessionCursor, Text, Title } from '../http/fields.js';
+import { Count, Flag, Id, Message, OneOf, SessionCursor, Text, Title } from '../http/fields.js';
 
 export const DEFAULT_LIST_LIMIT = 50;
 export const MAX_LIST_LIMIT = 1000;
@@ -38,6 +38,8 @@ export class ListSessionsDto implements Wire.SessionFilter {
   @Id({ optional: true }) project_id?: string;
   @Id({ optional: true }) agent_id?: string;
   @Id({ optional: true }) profile_id?: string;
+  @Flag('Whether it is open, and has a pending request or an `attention`.') needs_person?: boolean;
+  @Flag("Whether it is its project's technical session.") technical?: boolean;
   @Text(200, { optional: true, description: 'Text in the title, in any letter case.' }) q?: string;
   @ListLimit() limit?: number;
   @SessionCursor() cursor?: string;

@@ -19,6 +19,7 @@ export function banner({ url, ownerKey }: RunningServer): string {
         : ['the one made at first start; this data folder has no copy', '$TURNLOG_KEY'];
   return `Turnlog is listening on ${url}
 
+  Console        ${url}/
   Owner key      ${whereKeyIs}
   API reference  ${url}/docs
 

@@ -12,7 +12,7 @@ import type { Workspace } from './state.js';
 export const USAGE_SCOPES = ['me', 'installation', 'agent'] as const;
 export type UsageScope = (typeof USAGE_SCOPES)[number];
 
-export const USAGE_GROUPINGS = ['agent', 'user', 'profile'] as const;
+export const USAGE_GROUPINGS = ['agent', 'user', 'profile', 'day'] as const;
 export type UsageGrouping = (typeof USAGE_GROUPINGS)[number];
 
 export function refuseUsageScope(
@@ -37,7 +37,7 @@ export function groupName(
   grouping: UsageGrouping,
   id: string | null,
 ): string | null {
-  if (id === null || grouping === 'profile') return id;
+  if (id === null || grouping === 'profile' || grouping === 'day') return id;
   if (grouping === 'agent') return agents.get(id)?.name ?? null;
   const name = users.get(id)?.name;
   // People do type their address as their name.

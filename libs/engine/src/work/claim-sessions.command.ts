@@ -3,6 +3,7 @@ import { type Caller, refuseForeignProfiles, type Session, unrestricted } from '
 import { ReadModels } from '@turnlog/projections';
 import { SessionWriter } from '../sessions/session-writer.js';
 import { type WaitingClaim, WaitingClaims } from './waiting-claims.js';
+import { WorkerRoll } from './worker-roll.js';
 
 export interface ClaimRequest {
   readonly workerId: string;
@@ -38,6 +39,7 @@ export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsComman
     private readonly readModels: ReadModels,
     private readonly waiting: WaitingClaims,
     private readonly writer: SessionWriter,
+    private readonly roll: WorkerRoll,
   ) {}
 
   async execute({ claim, caller }: ClaimSessionsCommand): Promise<ClaimResult> {
@@ -45,6 +47,7 @@ export class ClaimSessionsHandler implements ICommandHandler<ClaimSessionsComman
     if (refusal) throw refusal;
     const deadline = performance.now() + claim.waitSeconds * 1000;
     do {
+      this.roll.note({ by: caller.by, workerId: claim.workerId, profiles: claim.profiles });
       const candidates = await this.candidates(claim, Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
       if (claim.max === 0 && candidates.length > 0) return { sessions: [], waiting: candidates.length };
       const claimed = claim.signal.aborted ? [] : await this.lease(candidates, claim.workerId, caller);

@@ -65,6 +65,8 @@ export const TABLES: readonly Table[] = [
         status: view.status,
         admissionState: view.admission_state,
         attention: view.attention?.code ?? null,
+        needsPerson: !isClosed(session) && (view.attention !== null || view.pending_request_count > 0),
+        technical: session.technical,
         revision: session.revision,
         nextSeq: view.next_seq,
         titleKey: titleKey(session.title ?? ''),
@@ -92,6 +94,7 @@ export const TABLES: readonly Table[] = [
       {
         sessionId: session.id,
         createdAt: BigInt(Date.parse(session.createdAt)),
+        createdDay: session.createdAt.slice(0, 'YYYY-MM-DD'.length),
         createdBy: session.createdBy,
         projectId: session.projectId,
         userId: session.userId,

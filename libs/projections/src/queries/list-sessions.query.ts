@@ -12,6 +12,8 @@ export interface SessionFilter {
   readonly status?: string;
   readonly admissionState?: string;
   readonly attention?: string;
+  readonly needsPerson?: boolean;
+  readonly technical?: boolean;
   /** Text that the title holds, in any letter case. */
   readonly text?: string;
 }

@@ -37,7 +37,7 @@ export class SumUsageQuery extends Query<UsageSummary> {
   }
 }
 
-const COLUMNS = { agent: 'agentId', user: 'userId', profile: 'profileId' } as const;
+const COLUMNS = { agent: 'agentId', user: 'userId', profile: 'profileId', day: 'createdDay' } as const;
 const SUMMED = {
   costMicrodollars: true,
   costPicodollars: true,
@@ -90,7 +90,10 @@ export class SumUsageHandler implements IQueryHandler<SumUsageQuery> {
     const column = COLUMNS[grouping];
     const rows = await db.usage.groupBy({ by: [column], where, _count: true, _sum: SUMMED });
     const groups = rows.map((row) => ({ id: row[column], cost: costOf([row]), sum: addUp([row]) }));
-    groups.sort((a, b) => Number(b.cost - a.cost) || String(a.id).localeCompare(String(b.id)));
+    groups.sort(
+      (a, b) =>
+        (grouping === 'day' ? 0 : Number(b.cost - a.cost)) || String(a.id).localeCompare(String(b.id)),
+    );
     return { total: addUp(rows), groups: groups.map(({ id, sum }) => ({ id, ...sum })) };
   }
 }

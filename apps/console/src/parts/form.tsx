@@ -1,0 +1,100 @@
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { Failure } from './states.js';
+
+/** The fields of a form by name. One that is left empty is undefined. */
+export type Values = Record<string, string | undefined>;
+
+interface FormProps {
+  submit: string;
+  action(values: Values, all: FormData): Promise<unknown>;
+  onCancel?(): void;
+  children?: ReactNode;
+}
+
+export function Field({
+  label,
+  hint,
+  children,
+}: {
+  label: string;
+  hint?: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <label className="field">
+      <span>{label}</span>
+      {children}
+      {hint && <span className="muted small">{hint}</span>}
+    </label>
+  );
+}
+
+/** Sends once at a time, and keeps what was typed if the server refuses it. */
+export function Form({ submit, action, onCancel, children }: FormProps): ReactNode {
+  const sending = useMutation({
+    // What was typed may be a password, which should not linger.
+    gcTime: 0,
+    mutationFn: (all: FormData) =>
+      action(
+        Object.fromEntries([...all].map(([name, value]) => [name, (value as string) || undefined])),
+        all,
+      ),
+  });
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!sending.isPending) sending.mutate(new FormData(event.currentTarget));
+      }}
+    >
+      {children}
+      <Failure error={sending.error} />
+      <div className="row">
+        <button className="primary" aria-busy={sending.isPending}>
+          {submit}
+        </button>
+        {onCancel && (
+          <button type="button" onClick={onCancel}>
+            Cancel
+          </button>
+        )}
+      </div>
+    </form>
+  );
+}
+
+interface FormButtonProps extends Omit<FormProps, 'onCancel'> {
+  label: string;
+  /** Of the dialog. The label unless set. */
+  title?: string;
+  className?: string;
+}
+
+/** A button that opens a form in a dialog, which closes when the action has succeeded. */
+export function FormButton({ label, title = label, className, action, ...form }: FormButtonProps): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  const close = (): void => dialog.current?.close();
+  useEffect(() => {
+    if (isOpen) dialog.current!.showModal();
+  }, [isOpen]);
+
+  return (
+    <>
+      <button type="button" className={className} onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {isOpen && (
+        <dialog ref={dialog} aria-labelledby={titleId} onClose={() => setOpen(false)}>
+          <div className="stack">
+            <h2 id={titleId}>{title}</h2>
+            <Form {...form} action={(...values) => action(...values).then(close)} onCancel={close} />
+          </div>
+        </dialog>
+      )}
+    </>
+  );
+}
