@@ -53,9 +53,9 @@ export class Events {
    */
   async *lines(
     sessionId: string,
-    options: ReadOptions & { follow?: boolean } = {},
+    options: ReadOptions & { follow?: boolean; throughSeq?: number } = {},
   ): AsyncGenerator<string[]> {
-    const { follow, signal, onOutage, maxReconnects = 20 } = options;
+    const { follow, throughSeq, signal, onOutage, maxReconnects = 20 } = options;
     const framing = follow ? SSE : NDJSON;
     const route = path`/v1/sessions/${sessionId}/events`;
     let afterSeq = options.afterSeq ?? 0;
@@ -63,7 +63,7 @@ export class Events {
     for (let retries = 0; ; retries++) {
       try {
         const pieces = await this.transport.stream(
-          { path: route, query: { afterSeq }, signal },
+          { path: route, query: { afterSeq, throughSeq }, signal },
           framing.mediaType,
         );
         if (!pieces) return;

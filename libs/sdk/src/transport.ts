@@ -55,7 +55,7 @@ async function* decoded(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<strin
 function uploading({ bytes, body }: NonNullable<Call['upload']>, headers: Headers): RequestInit {
   headers.set('content-type', 'application/octet-stream');
   headers.set('content-length', String(bytes));
-  return { body, duplex: 'half', redirect: 'error', window: null } as RequestInit;
+  return { body, duplex: 'half', redirect: 'error', window: null } as unknown as RequestInit;
 }
 
 /** HTTP to one server: the key, time limits, retries and paging. */

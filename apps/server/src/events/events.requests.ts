@@ -25,6 +25,7 @@ export class AppendOptionsDto {
 
 export class ReadEventsDto {
   @Count({ min: 0, description: 'The last seq that the reader has. 0 unless set.' }) afterSeq?: number;
+  @Count({ min: 0, description: 'With NDJSON, the last seq wanted.' }) throughSeq?: number;
   @Count({
     min: 1,
     cap: MAX_PAGE_LIMIT,

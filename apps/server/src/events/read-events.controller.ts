@@ -11,7 +11,7 @@ import { GetEventQuery, ReadEventsQuery, StreamEventsQuery } from '@turnlog/engi
 import type { FastifyReply } from 'fastify';
 import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
-import { toDto } from '../http/dto.js';
+import { requireUnset, toDto } from '../http/dto.js';
 import { canonicalId } from '../http/fields.js';
 import { type Request, sessionRefOf } from '../http/request.js';
 import { OpenWaits } from '../http/open-waits.js';
@@ -52,9 +52,11 @@ export class ReadEventsController extends BusController {
     @Query() query: ReadEventsDto,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const { afterSeq = 0, limit = DEFAULT_PAGE_LIMIT, latest = false, wait: seconds } = query;
+    const { afterSeq = 0, limit = DEFAULT_PAGE_LIMIT, latest = false, wait: seconds, throughSeq } = query;
     const accept = request.headers.accept?.toLowerCase() ?? '';
-    const stream = { afterSeq, latest: latest ? limit : undefined };
+    if (accept.includes(SSE_TYPE) || !accept.includes(NDJSON_TYPE))
+      requireUnset({ throughSeq }, `Accept is not ${NDJSON_TYPE}`);
+    const stream = { afterSeq, throughSeq, latest: latest ? limit : undefined };
     if (accept.includes(SSE_TYPE)) return this.follow(request, stream, reply);
 
     if (accept.includes(NDJSON_TYPE)) {

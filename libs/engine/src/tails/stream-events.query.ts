@@ -7,6 +7,8 @@ import { LiveTails } from './live-tails.js';
 
 export interface StreamRequest {
   readonly afterSeq: number;
+  /** For a stream that does not follow. */
+  readonly throughSeq?: number;
   /** Starts no further back than this many events from the end. */
   readonly latest?: number;
   /** Goes on with live events until this aborts. Without it the stream ends with the events stored now. */
@@ -35,7 +37,12 @@ export class StreamEventsHandler implements IQueryHandler<StreamEventsQuery> {
     const session = await this.cache.currentSession(ref);
     const afterSeq = Math.max(stream.afterSeq, session.lastSeq - (stream.latest ?? Infinity));
     if (!stream.followUntil)
-      return readChunks(this.log, sessionStream(session.id), afterSeq, session.lastSeq);
+      return readChunks(
+        this.log,
+        sessionStream(session.id),
+        afterSeq,
+        Math.min(session.lastSeq, stream.throughSeq ?? Infinity),
+      );
 
     if (afterSeq > session.lastSeq) throw cursorAhead('The cursor', afterSeq, session);
     if (afterSeq === session.lastSeq && isClosed(session)) return null;
