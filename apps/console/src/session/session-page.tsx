@@ -1,16 +1,16 @@
 import './session.css';
 import { type Session, TurnlogError } from '@turnlog/sdk';
-import type { ReactNode } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { Link, NavLink, Outlet, useParams } from 'react-router';
 import { Page } from '../parts/page.js';
 import { Empty, Failure, Loading } from '../parts/states.js';
 import { useMay } from '../shell/identity.js';
+import type { Draft, SessionContext } from './context.js';
 import { Controls } from './controls.js';
 import { Heading } from './heading.js';
 import { useSession } from './queries.js';
+import { Transcript } from './transcript/transcript.js';
 import { useStream } from './use-stream.js';
-
-const ignore = (): void => {};
 
 export function SessionPage(): ReactNode {
   const id = useParams().sessionId!;
@@ -29,7 +29,9 @@ export function SessionPage(): ReactNode {
 }
 
 function LiveSession({ session }: { session: Session }): ReactNode {
-  const { isReconnecting, refusal } = useStream(session.id, session.next_seq - 1, ignore);
+  const [transcript] = useState(() => new Transcript(session));
+  const draft = useRef<Draft>({ text: '' });
+  const { isReconnecting, refusal } = useStream(session.id, session.next_seq - 1, transcript.append);
   const mayControl = useMay('sessions:control');
 
   return (
@@ -49,7 +51,7 @@ function LiveSession({ session }: { session: Session }): ReactNode {
         </div>
       </div>
       <div className="session-view">
-        <Outlet context={{ session }} />
+        <Outlet context={{ session, transcript, draft } satisfies SessionContext} />
       </div>
     </div>
   );

@@ -1,7 +1,7 @@
-import type { SessionEvent } from '@turnlog/sdk';
 import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import { client, noticeFailure } from '../client.js';
 import { isRefusal, refresh } from './queries.js';
+import { type Entry, entryOf } from './transcript/rows.js';
 
 const REFRESH_GAP_MS = 200;
 const FIRST_RETRY_MS = 250;
@@ -21,7 +21,7 @@ function onVisibilityChange(notify: () => void): () => void {
 }
 
 /** Refreshes at once, then at most once in each gap, and always after the last event. */
-function refresher(id: string): (events: SessionEvent[]) => Promise<void> {
+function refresher(id: string): (events: Entry[]) => Promise<void> {
   let stale: 'state' | 'all' | undefined;
   let isRunning = false;
   return async (events) => {
@@ -43,11 +43,7 @@ function refresher(id: string): (events: SessionEvent[]) => Promise<void> {
  * Follows a session from `startSeq`, and gives `onEvents` each later event once. Browsers allow six
  * connections to a host, so a hidden tab lets go of its own, and catches up when it is shown.
  */
-export function useStream(
-  id: string,
-  startSeq: number,
-  onEvents: (events: SessionEvent[], lines: string[]) => void,
-): Connection {
+export function useStream(id: string, startSeq: number, onEvents: (events: Entry[]) => void): Connection {
   const [connection, setConnection] = useState<Connection>({ isReconnecting: false });
   const isHidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
   const lastSeq = useRef(startSeq);
@@ -63,9 +59,9 @@ export function useStream(
       const options = { follow: true, afterSeq: lastSeq.current, maxReconnects: 0, signal };
       for await (const lines of client.sessions.events.lines(id, options)) {
         signal.throwIfAborted();
-        const events = lines.map((line) => JSON.parse(line) as SessionEvent);
+        const events = lines.map(entryOf);
         lastSeq.current += lines.length;
-        onEvents(events, lines);
+        onEvents(events);
         void refreshAfter(events);
       }
     }

@@ -1,0 +1,96 @@
+import { useMutation } from '@tanstack/react-query';
+import type { AdmissionState, Session } from '@turnlog/sdk';
+import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
+import { client } from '../client.js';
+import { Failure } from '../parts/states.js';
+import { useMay } from '../shell/identity.js';
+import { useSessionContext } from './context.js';
+
+/** Safari ends a composition before the Enter that confirms it, and marks that key with this code alone. */
+const IME_KEY_CODE = 229;
+
+const REFUSALS: Record<AdmissionState, string | undefined> = {
+  active: undefined,
+  pausing: 'The session is pausing. Resume it to send a message.',
+  paused: 'The session is paused. Resume it to send a message.',
+  resuming: 'You can send once a worker has restored the session.',
+  stopping: 'The session is stopping, and takes no message.',
+  stopped: 'The session is stopped. Resume it to send a message.',
+  recovery_required: 'The session takes no message until its recovery is decided.',
+  closing: 'The session is closing. Start a new one to go on.',
+  closed: 'The session is closed. Start a new one to go on.',
+};
+
+function obstacleIn({ admission_state: state, attention }: Session): string | undefined {
+  if (state !== 'active') return REFUSALS[state];
+  if (attention?.code === 'PROFILE_BLOCKED') return 'No message can be sent while the profile is blocked.';
+  return attention?.reason === 'over_limit' ? 'The transcript is full. Start a new session.' : undefined;
+}
+
+function hintFor({ status, attention }: Session): string {
+  if (status === 'running') return 'The agent is working. A new message waits for its turn.';
+  if (status === 'queued' && !attention) return 'Waiting for a worker that serves this profile.';
+  return 'Enter sends. Shift+Enter starts a new line.';
+}
+
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
+export function MessageBox({ onSent }: { onSent(): void }): ReactNode {
+  const {
+    session,
+    draft: { current: draft },
+  } = useSessionContext();
+  const [text, showText] = useState(draft.text);
+  const setText = (next: string): void => showText((draft.text = next));
+  const hintId = useId();
+  const obstacle = useMay('sessions:write')
+    ? obstacleIn(session)
+    : 'You may read this session, but not write to it.';
+
+  const sending = useMutation({
+    async mutationFn(message: string) {
+      // The server may have taken a message whose answer was lost, so the same text goes under the same key.
+      if (draft.attempt?.message !== message) draft.attempt = { message, idempotencyKey: newKey() };
+      await client.sessions.messages.send(session.id, { message }, draft.attempt);
+      draft.attempt = undefined;
+      // What was typed meanwhile stays.
+      if (draft.text.startsWith(message)) setText(draft.text.slice(message.length));
+      onSent();
+    },
+  });
+  const canSend = !obstacle && text.trim() !== '';
+
+  function send(event: { preventDefault(): void }): void {
+    event.preventDefault();
+    if (canSend && !sending.isPending) sending.mutate(text);
+  }
+
+  function sendOnEnter(event: KeyboardEvent): void {
+    const isComposing = event.nativeEvent.isComposing || event.keyCode === IME_KEY_CODE;
+    if (event.key === 'Enter' && !event.shiftKey && !isComposing) send(event);
+  }
+
+  return (
+    <form className="message-box" onSubmit={send}>
+      <Failure error={sending.error} />
+      <textarea
+        aria-label="Message"
+        aria-describedby={hintId}
+        placeholder="Message the agent"
+        rows={1}
+        dir="auto"
+        value={text}
+        disabled={session.admission_state === 'closed'}
+        onChange={({ target }) => setText(target.value)}
+        onKeyDown={sendOnEnter}
+      />
+      <button className="primary" disabled={!canSend} aria-busy={sending.isPending}>
+        Send
+      </button>
+      <p id={hintId} className="muted small">
+        {obstacle ?? hintFor(session)}
+      </p>
+    </form>
+  );
+}
