@@ -37,8 +37,7 @@ function QueuedMessage({
 export function Queue(): ReactNode {
   const { session, transcript } = useSessionContext();
   useSyncExternalStore(transcript.subscribe, transcript.getVersion);
-  // A session that closes abnormally ends its queue with no event for each turn.
-  if (transcript.queue.size === 0 || session.admission_state === 'closed') return null;
+  if (transcript.queue.size === 0) return null;
   return (
     <ul className="queue" aria-label="Queued messages">
       {[...transcript.queue]
