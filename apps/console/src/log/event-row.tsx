@@ -1,0 +1,59 @@
+import type { ReactNode } from 'react';
+import { Named } from '../parts/labels.js';
+import type { Entry } from './ranges.js';
+
+interface EntryProps {
+  entry: Entry;
+  nameOf(id: string): string | undefined;
+}
+
+const TIME = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: '2-digit',
+  minute: '2-digit',
+  second: '2-digit',
+  fractionalSecondDigits: 3,
+  hourCycle: 'h23',
+});
+const ENGINE_TYPE = /^(session|turn|request|lease|checkpoint|usage|receipt|recovery)\./;
+
+/** A client may name any actor, so only one that is also the caller is given a known name. */
+export function Actor({ entry: { actor, by }, nameOf }: EntryProps): ReactNode {
+  if (actor.kind === 'system' && actor.id === 'system') return 'system';
+  return (
+    <>
+      {actor.kind} <Named name={by.endsWith(`:${actor.id}`) ? nameOf(actor.id) : null} id={actor.id} />
+    </>
+  );
+}
+
+/** `by` is `system`, `user:<id>` or `key:<id>`. */
+export function Caller({ by, nameOf }: { by: string } & Pick<EntryProps, 'nameOf'>): ReactNode {
+  const [kind, id] = by.split(':');
+  if (!id) return by;
+  return (
+    <>
+      {kind} <Named name={nameOf(id)} id={id} />
+    </>
+  );
+}
+
+export function EventRow({ entry, nameOf }: EntryProps): ReactNode {
+  return (
+    <>
+      <strong className={ENGINE_TYPE.test(entry.type) ? 'log-type engine' : 'log-type'}>{entry.type}</strong>
+      <code className="log-preview">{entry.preview}</code>
+      <span className="log-turn muted">{entry.turnId && `turn ${entry.turnId}`}</span>
+      <time className="muted" dateTime={entry.createdAt}>
+        {TIME.format(new Date(entry.createdAt))}
+      </time>
+      <span className="log-actor muted">
+        <Actor entry={entry} nameOf={nameOf} />
+      </span>
+      <span className="log-by muted">
+        by <Caller by={entry.by} nameOf={nameOf} />
+      </span>
+    </>
+  );
+}
