@@ -18,12 +18,11 @@ const TIME = new Intl.DateTimeFormat(undefined, {
 });
 const ENGINE_TYPE = /^(session|turn|request|lease|checkpoint|usage|receipt|recovery)\./;
 
-/** A client may name any actor, so only one that is also the caller is given a known name. */
-export function Actor({ entry: { actor, by }, nameOf }: EntryProps): ReactNode {
+export function Actor({ entry: { actor }, nameOf }: EntryProps): ReactNode {
   if (actor.kind === 'system' && actor.id === 'system') return 'system';
   return (
     <>
-      {actor.kind} <Named name={by.endsWith(`:${actor.id}`) ? nameOf(actor.id) : null} id={actor.id} />
+      {actor.kind} <Named name={nameOf(actor.id)} id={actor.id} />
     </>
   );
 }

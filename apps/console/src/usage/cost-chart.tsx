@@ -30,7 +30,14 @@ export function CostChart({ days }: { days: Day[] }): ReactNode {
           </pattern>
         </defs>
         <CartesianGrid vertical={false} stroke="var(--line)" />
-        <XAxis dataKey="id" tickFormatter={dayName} tick={TICK} minTickGap={24} stroke="var(--edge)" />
+        <XAxis
+          dataKey="id"
+          tickFormatter={dayName}
+          tick={TICK}
+          minTickGap={24}
+          interval="equidistantPreserveStart"
+          stroke="var(--edge)"
+        />
         <YAxis
           width="auto"
           tickFormatter={(amount: number) => dollars(String(amount))}
