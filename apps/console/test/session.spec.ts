@@ -352,6 +352,15 @@ describeInBrowser('a session in the console', () => {
     );
     await press(page, 'Go to the end');
     await sees(page, 'The latest');
+
+    // An answer that grows is followed too.
+    for (const word of ['Begun', 'Grown']) {
+      await api.append(session, delta(`${'More\n\n'.repeat(30)}${word}\n\n`));
+      await sees(page, word);
+      await until(() =>
+        transcript.evaluate((list) => list.scrollHeight - list.scrollTop - list.clientHeight < 2),
+      );
+    }
     await page.getByText('Go to the end').waitFor({ state: 'detached' });
   });
 

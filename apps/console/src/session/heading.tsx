@@ -31,7 +31,7 @@ export function Heading({ session }: { session: Session }): ReactNode {
         </span>
         {isTechnical && <Badge>Technical</Badge>}
         {session.kind === 'consultiva' && <Badge>Only converses</Badge>}
-        <span>
+        <span className="project">
           Project{' '}
           <Link to={`/?${new URLSearchParams({ project: projectId })}`}>
             <Named name={project?.name} id={projectId} />

@@ -63,7 +63,7 @@ function Approval({ request, line, answer }: CardProps<PermissionRequest> & { li
           </button>
           <input
             aria-label="Reason"
-            placeholder="Reason (optional)"
+            placeholder="Reason"
             value={reason}
             onChange={({ target }) => setReason(target.value)}
           />

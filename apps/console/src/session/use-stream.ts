@@ -68,10 +68,10 @@ export function useStream(id: string, startSeq: number, onEvents: (events: Entry
 
     async function rideOutOutages(): Promise<void> {
       for (let failures = 0; !signal.aborted; failures++) {
+        const startedAt = performance.now();
         try {
           if (failures > 0) {
             await client.sessions.get(id, { signal });
-            failures = 0;
             void refresh(id);
           }
           setConnection({ isReconnecting: false });
@@ -81,6 +81,8 @@ export function useStream(id: string, startSeq: number, onEvents: (events: Entry
           noticeFailure(error);
           if (isRefusal(error)) return setConnection({ isReconnecting: false, refusal: error });
           setConnection({ isReconnecting: true });
+          // A stream that held for a while makes this a new outage.
+          if (performance.now() - startedAt > LAST_RETRY_MS) failures = 0;
           await sleep(Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS));
         }
       }

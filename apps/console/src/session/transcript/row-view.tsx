@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 import { client } from '../../client.js';
 import { Ago } from '../../parts/format.js';
 import { Failure } from '../../parts/states.js';
@@ -119,7 +119,7 @@ function Other({ entry }: { entry: Entry }): ReactNode {
   ));
 }
 
-export function RowView({ row }: { row: Row }): ReactNode {
+export const RowView = memo(function RowView({ row }: { row: Row; changedAt?: number }): ReactNode {
   const { entry } = row;
   if (row.kind === 'message') return <Message row={row} />;
   if (row.kind === 'remark') return <RemarkLine entry={entry} />;
@@ -135,4 +135,4 @@ export function RowView({ row }: { row: Row }): ReactNode {
       {row.kind === 'speech' ? <Markdown text={row.text} /> : <Call row={row} />}
     </>
   );
-}
+});

@@ -15,6 +15,8 @@ interface Base {
   key: number;
   /** Its first event. */
   entry: Entry;
+  /** The last event that joined it. A row is changed in place, so this tells when to draw it again. */
+  changedAt?: number;
 }
 
 export interface MessageRow extends Base {
@@ -74,7 +76,9 @@ export class Rows {
 
   /** The row that the event belongs to, which keeps the key that the reader's place is held by. */
   private join<Joined extends Row>(row: Joined | undefined, { seq }: Entry): Joined | undefined {
-    if (row && this.earlierKeys.has(seq)) row.key = seq;
+    if (!row) return undefined;
+    if (this.earlierKeys.has(seq)) row.key = seq;
+    row.changedAt = seq;
     return row;
   }
 

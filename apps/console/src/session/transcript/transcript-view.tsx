@@ -20,8 +20,8 @@ import type { Transcript } from './transcript.js';
 
 const ROW_ESTIMATE_PX = 56;
 const AT_END_PX = 24;
-/** Older events are asked for while the reader is still this many rows from the first. */
-const ROWS_AHEAD = 30;
+/** Older events are asked for while the reader is still this far from the first row. */
+const LOAD_AHEAD_PX = 2000;
 
 export interface TranscriptHandle {
   scrollToEnd(): void;
@@ -66,14 +66,14 @@ export function TranscriptView({ transcript, ref }: Props): ReactNode {
   }, [list]);
 
   const items = list.getVirtualItems();
-  const isAtEnd = list.isAtEnd();
+  const [isAtEnd, setAtEnd] = useState(true);
   useEffect(() => {
     transcript.isHeld = !isAtEnd;
     return () => void (transcript.isHeld = false);
   }, [transcript, isAtEnd]);
 
   const { mutate: loadOlder, isPending, error } = useMutation({ mutationFn: () => transcript.loadOlder() });
-  const wantsOlder = hasOlder && !isPending && !error && (items[0]?.index ?? 0) < ROWS_AHEAD;
+  const wantsOlder = hasOlder && !isPending && !error && (items[0]?.start ?? 0) < LOAD_AHEAD_PX;
   useEffect(() => {
     if (wantsOlder) loadOlder();
   }, [wantsOlder, rows, loadOlder]);
@@ -86,7 +86,16 @@ export function TranscriptView({ transcript, ref }: Props): ReactNode {
           <span className="badge">Loading earlier events…</span>
         )}
       </div>
-      <div ref={scroller} className="scroller" role="region" aria-label="Transcript" tabIndex={0}>
+      <div
+        ref={scroller}
+        className="scroller"
+        role="region"
+        aria-label="Transcript"
+        tabIndex={0}
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
+          setAtEnd(scrollHeight - scrollTop - clientHeight <= AT_END_PX)
+        }
+      >
         {!isOpen && !error && <Loading />}
         <div className="rows" style={{ height: list.getTotalSize() }}>
           <UnfoldedContext value={unfolded}>
@@ -99,7 +108,7 @@ export function TranscriptView({ transcript, ref }: Props): ReactNode {
                 style={{ top: start }}
               >
                 <RowGuard seq={rows[index]!.entry.seq}>
-                  <RowView row={rows[index]!} />
+                  <RowView row={rows[index]!} changedAt={rows[index]!.changedAt} />
                 </RowGuard>
               </div>
             ))}
