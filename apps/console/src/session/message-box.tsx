@@ -1,7 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import type { AdmissionState, Session } from '@turnlog/sdk';
 import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
-import { client } from '../client.js';
 import { Failure } from '../parts/states.js';
 import { useMay } from '../shell/identity.js';
 import { useSessionContext } from './context.js';
@@ -33,29 +32,18 @@ function hintFor({ status, attention }: Session): string {
   return 'Enter sends. Shift+Enter starts a new line.';
 }
 
-/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
-const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
-
 export function MessageBox({ onSent }: { onSent(): void }): ReactNode {
-  const {
-    session,
-    draft: { current: draft },
-  } = useSessionContext();
+  const { session, draft } = useSessionContext();
   const [text, showText] = useState(draft.text);
-  const setText = (next: string): void => showText((draft.text = next));
   const hintId = useId();
   const obstacle = useMay('sessions:write')
     ? obstacleIn(session)
     : 'You may read this session, but not write to it.';
 
   const sending = useMutation({
-    async mutationFn(message: string) {
-      // The server may have taken a message whose answer was lost, so the same text goes under the same key.
-      if (draft.attempt?.message !== message) draft.attempt = { message, idempotencyKey: newKey() };
-      await client.sessions.messages.send(session.id, { message }, draft.attempt);
-      draft.attempt = undefined;
-      // What was typed meanwhile stays.
-      if (draft.text.startsWith(message)) setText(draft.text.slice(message.length));
+    mutationFn: () => draft.send(),
+    onSuccess() {
+      showText(draft.text);
       onSent();
     },
   });
@@ -63,7 +51,7 @@ export function MessageBox({ onSent }: { onSent(): void }): ReactNode {
 
   function send(event: { preventDefault(): void }): void {
     event.preventDefault();
-    if (canSend && !sending.isPending) sending.mutate(text);
+    if (canSend && !sending.isPending) sending.mutate();
   }
 
   function sendOnEnter(event: KeyboardEvent): void {
@@ -82,7 +70,10 @@ export function MessageBox({ onSent }: { onSent(): void }): ReactNode {
         dir="auto"
         value={text}
         disabled={session.admission_state === 'closed'}
-        onChange={({ target }) => setText(target.value)}
+        onChange={({ target }) => {
+          draft.write(target.value);
+          showText(target.value);
+        }}
         onKeyDown={sendOnEnter}
       />
       <button className="primary" disabled={!canSend} aria-busy={sending.isPending}>

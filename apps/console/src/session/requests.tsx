@@ -18,7 +18,8 @@ const NOT_YOURS = <p className="muted small">It waits for someone who may answer
 
 function Expiry({ time }: { time: string }): ReactNode {
   const date = new Date(time);
-  const dateStyle = date.toDateString() === new Date().toDateString() ? undefined : 'medium';
+  const [today] = useState(() => new Date().toDateString());
+  const dateStyle = date.toDateString() === today ? undefined : 'medium';
   return (
     <span className="muted small">
       Open until{' '}

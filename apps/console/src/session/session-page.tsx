@@ -1,12 +1,13 @@
 import './session.css';
 import { type Session, TurnlogError } from '@turnlog/sdk';
-import { type ReactNode, useRef, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link, NavLink, Outlet, useParams } from 'react-router';
 import { Page } from '../parts/page.js';
 import { Empty, Failure, Loading } from '../parts/states.js';
 import { useMay } from '../shell/identity.js';
-import type { Draft, SessionContext } from './context.js';
+import type { SessionContext } from './context.js';
 import { Controls } from './controls.js';
+import { Draft } from './draft.js';
 import { Heading } from './heading.js';
 import { useSession } from './queries.js';
 import { Transcript } from './transcript/transcript.js';
@@ -30,7 +31,7 @@ export function SessionPage(): ReactNode {
 
 function LiveSession({ session }: { session: Session }): ReactNode {
   const [transcript] = useState(() => new Transcript(session));
-  const draft = useRef<Draft>({ text: '' });
+  const [draft] = useState(() => new Draft(session.id));
   const { isReconnecting, refusal } = useStream(session.id, session.next_seq - 1, transcript.append);
   const mayControl = useMay('sessions:control');
 

@@ -37,6 +37,7 @@ export function TranscriptView({ transcript, ref }: Props): ReactNode {
   const { rows, hasOlder, isOpen } = transcript;
   const scroller = useRef<HTMLDivElement>(null);
   const [unfolded] = useState(() => new Set<number>());
+  // oxlint-disable-next-line react/incompatible-library -- The console does not use the React Compiler.
   const list = useVirtualizer({
     count: isOpen ? rows.length : 0,
     getScrollElement: () => scroller.current,
