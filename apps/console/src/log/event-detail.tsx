@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import { useNames } from '../parts/catalog.js';
 import { Loaded } from '../parts/states.js';
-import { CopyButton } from './copy-button.js';
-import { Actor, Caller } from './event-row.js';
+import { CopyButton } from '../parts/copy-button.js';
+import { Caller } from '../parts/labels.js';
+import { Actor } from './event-row.js';
 import { type Place, RANGE_SIZE, rangeOf, useRange } from './ranges.js';
 
 export function EventDetail(place: Place): ReactNode {

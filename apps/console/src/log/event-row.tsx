@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Named } from '../parts/labels.js';
+import { Caller, Named } from '../parts/labels.js';
 import type { Entry } from './ranges.js';
 
 interface EntryProps {
@@ -23,17 +23,6 @@ export function Actor({ entry: { actor }, nameOf }: EntryProps): ReactNode {
   return (
     <>
       {actor.kind} <Named name={nameOf(actor.id)} id={actor.id} />
-    </>
-  );
-}
-
-/** `by` is `system`, `user:<id>` or `key:<id>`. */
-export function Caller({ by, nameOf }: { by: string } & Pick<EntryProps, 'nameOf'>): ReactNode {
-  const [kind, id] = by.split(':');
-  if (!id) return by;
-  return (
-    <>
-      {kind} <Named name={nameOf(id)} id={id} />
     </>
   );
 }

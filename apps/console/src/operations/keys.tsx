@@ -1,7 +1,7 @@
 import type { ApiKey, IssuedApiKey } from '@turnlog/sdk';
 import { type ReactNode, useState } from 'react';
 import { client } from '../client.js';
-import { CopyButton } from '../log/copy-button.js';
+import { CopyButton } from '../parts/copy-button.js';
 import { useKeys, useNames, useUsers } from '../parts/catalog.js';
 import { FormButton } from '../parts/form.js';
 import { Ago } from '../parts/format.js';

@@ -1,6 +1,6 @@
 import type { Limits } from '@turnlog/sdk';
 import { bytes, count, dollars } from '../parts/format.js';
-import { duration } from '../usage/duration.js';
+import { duration } from '../parts/duration.js';
 
 export interface Limit {
   name: keyof Limits;

@@ -6,7 +6,7 @@ import { FormButton } from '../parts/form.js';
 import { Badge } from '../parts/labels.js';
 import { Loaded } from '../parts/states.js';
 import { useMay } from '../shell/identity.js';
-import { duration } from '../usage/duration.js';
+import { duration } from '../parts/duration.js';
 import { Item, Items, Section } from './layout.js';
 import { ProfileForm } from './profile-form.js';
 import { refresh } from './refresh.js';

@@ -5,7 +5,7 @@ import { client } from '../client.js';
 import { Ago, count } from '../parts/format.js';
 import { Badge, type Tone } from '../parts/labels.js';
 import { Failure, Loaded } from '../parts/states.js';
-import { duration } from '../usage/duration.js';
+import { duration } from '../parts/duration.js';
 import { AuditCheck } from './audit-check.js';
 import { Item, Items, Section } from './layout.js';
 import { Progress } from './progress.js';

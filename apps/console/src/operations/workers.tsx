@@ -3,7 +3,7 @@ import type { WorkersStatus, WorkerStatus } from '@turnlog/sdk';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { client } from '../client.js';
-import { Caller } from '../log/event-row.js';
+import { Caller } from '../parts/labels.js';
 import { useNames } from '../parts/catalog.js';
 import { Ago, count } from '../parts/format.js';
 import { Empty, Loaded } from '../parts/states.js';

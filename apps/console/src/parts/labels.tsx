@@ -21,6 +21,17 @@ export function Named({ name, id }: { name?: string | null; id: string }): React
   );
 }
 
+/** `by` is `system`, `user:<id>` or `key:<id>`. */
+export function Caller({ by, nameOf }: { by: string; nameOf(id: string): string | undefined }): ReactNode {
+  const [kind, id] = by.split(':');
+  if (!id) return by;
+  return (
+    <>
+      {kind} <Named name={nameOf(id)} id={id} />
+    </>
+  );
+}
+
 const STATUSES: Record<Session['status'], [string, Tone?]> = {
   needs_input: ['Needs input', 'warn'],
   running: ['Running', 'good'],

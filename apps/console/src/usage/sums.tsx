@@ -2,7 +2,7 @@ import type { UsageGroup, UsageSum } from '@turnlog/sdk';
 import type { ReactNode } from 'react';
 import { count, dollars } from '../parts/format.js';
 import { Badge } from '../parts/labels.js';
-import { duration } from './duration.js';
+import { duration } from '../parts/duration.js';
 
 export function Cost({ sum }: { sum: UsageSum }): ReactNode {
   if (sum.cost_complete) return dollars(sum.cost_usd);

@@ -1,4 +1,4 @@
-import { count } from '../parts/format.js';
+import { count } from './format.js';
 
 /** In its two largest units. */
 export function duration(seconds: number): string {
