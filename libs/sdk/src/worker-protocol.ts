@@ -116,8 +116,8 @@ export interface UsageReport {
   input_tokens: number;
   output_tokens: number;
   cached_tokens?: number;
-  /** The agent's own figure, used instead of the model's price. */
-  cost_usd?: string;
+  /** The agent's own figure, used instead of the model's price. Null is unknown, and is not priced. */
+  cost_usd?: string | null;
 }
 
 export type NewRequest =

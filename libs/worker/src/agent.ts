@@ -35,7 +35,7 @@ export interface AgentSession {
   readonly sessionId: string;
   readonly profileId: string;
   readonly kind: SessionKind;
-  /** A repository bootstrap opened it, and its first turn is the clone. */
+  /** A repository bootstrap opened it, and queued the clone as its first turn if the catalog had the repository. */
   readonly technical: boolean;
   /** The profile's model and the session's repository, as the session took them from the catalog. */
   readonly model: Lease['model'];

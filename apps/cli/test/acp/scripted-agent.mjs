@@ -1,8 +1,8 @@
 // An ACP agent that runs the steps in its message, a JSON array. Its arguments name what it offers or gets wrong.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
@@ -40,10 +40,22 @@ const configOptions = () => [
   },
 ];
 
-function reopen(how, { sessionId, cwd }) {
+const costOf = (amount, currency = 'USD') => ({
+  sessionUpdate: 'usage_update',
+  used: 900,
+  size: 1000,
+  cost: amount && { amount, currency },
+});
+
+async function reopen(how, { params: { sessionId, cwd }, client }) {
   if (existsSync('refuse-to-reopen')) throw acp.RequestError.resourceNotFound(sessionId);
   if (existsSync('die-on-reopening')) process.exit(4);
   const saved = JSON.parse(readFileSync(fileOf(sessionId), 'utf8'));
+  if (existsSync('total'))
+    await client.notify('session/update', {
+      sessionId,
+      update: costOf(Number(readFileSync('total', 'utf8'))),
+    });
   opened = how;
   // Like real agents, it takes a session of another folder for an empty one.
   heard = saved.cwd === cwd ? saved.heard : [];
@@ -57,18 +69,17 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
   writeFileSync(fileOf(sessionId), JSON.stringify({ cwd: process.cwd(), heard }));
   const update = (update) => client.notify('session/update', { sessionId, update });
   const say = (text) => update(chunk(text));
-  const answer = { stopReason: 'end_turn' };
+  let answer = { stopReason: 'end_turn' };
 
   const steps = {
     say,
     update,
     think: (text) => update(chunk(text, 'agent_thought_chunk')),
     tool: (fields) => update({ sessionUpdate: fields.title ? 'tool_call' : 'tool_call_update', ...fields }),
-    cost: ([amount, currency = 'USD']) =>
-      update({ sessionUpdate: 'usage_update', used: 900, size: 1000, cost: amount && { amount, currency } }),
-    answer: (fields) => Object.assign(answer, fields),
-    async ask(toolCall) {
-      const kinds = ['allow_always', 'reject_always', 'allow_once', 'reject_once'];
+    cost: (cost) => update(costOf(...cost)),
+    lateCost: (amount) => void setImmediate(() => setImmediate(() => update(costOf(amount)))),
+    answer: (fields) => (answer = fields && { ...answer, ...fields }),
+    async ask({ kinds = ['allow_always', 'reject_always', 'allow_once', 'reject_once'], ...toolCall }) {
       const options = kinds.map((kind) => ({ kind, optionId: kind, name: kind }));
       const { outcome } = await client.request('session/request_permission', {
         sessionId,
@@ -81,6 +92,14 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, text);
     },
+    remove: () => rmSync(process.cwd(), { recursive: true }),
+    async churn(path) {
+      const script = `const file = fs.openSync(process.argv[1], 'w');
+        fs.ftruncateSync(file, 16e6);
+        fs.writeSync(1, 'begun');
+        for (let count = 0; ; count++) fs.writeSync(file, String(count), 0);`;
+      await once(spawn(process.execPath, ['-e', script, path]).stdout, 'data');
+    },
     read: (path) => say(readFileSync(path, 'utf8')),
     describe: () =>
       say(JSON.stringify({ opened, model, heard, pid: process.pid, cwd: process.cwd(), env: process.env })),
@@ -88,7 +107,8 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
       const children = [false, true].map((detached) =>
         spawn('sleep', ['120'], { detached, stdio: 'ignore' }),
       );
-      return say(JSON.stringify([process.pid, ...children.map(({ pid }) => pid)]));
+      const daemon = spawnSync('sh', ['-c', 'sleep 120 >/dev/null 2>&1 & echo $!'], { detached: true });
+      return say(JSON.stringify([process.pid, ...children.map(({ pid }) => pid), Number(daemon.stdout)]));
     },
     wait: (until) => (until === 'cancel' ? cancelled : new Promise(() => {})),
     crash: (text) => complain(text).then(() => process.exit(9)),
@@ -113,9 +133,9 @@ acp
     opened = 'new';
     return { sessionId: randomUUID(), configOptions: configOptions() };
   })
-  .onRequest('session/resume', ({ params }) => reopen('resume', params))
+  .onRequest('session/resume', (request) => reopen('resume', request))
   .onRequest('session/load', async ({ params, client }) => {
-    const answer = reopen('load', params);
+    const answer = await reopen('load', { params, client });
     for (const text of heard)
       await client.notify('session/update', {
         sessionId: params.sessionId,

@@ -1,5 +1,14 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import {
@@ -9,6 +18,7 @@ import {
   type SessionPaths,
   useServer,
 } from '../../../server/test/support/api.js';
+import { ManualWorker } from '../../../server/test/support/manual-worker.js';
 import { BIN, until } from '../../../server/test/support/server.js';
 import { anyStore } from '../../../server/test/support/stores.js';
 import {
@@ -71,11 +81,11 @@ async function pauseAndResume(session: SessionPaths, meanwhile?: () => Promise<u
 const isAlive = (pid: number) =>
   /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
 
-/** A turn that never ends, whose agent has one child in its group and one in another. */
+/** A turn that never ends, whose agent has one child in its group, one in another, and a daemon. */
 async function startStubborn(profile?: string) {
   const session = await start([{ write: ['kept', 'still here'], fork: true, wait: 'ever' }], profile);
   const { text } = await until(async () => (await payloadsOf(api, session, 'assistant_delta'))[0]);
-  const pids: number[] = JSON.parse(text).slice(0, process.platform === 'linux' ? 3 : 2);
+  const pids: number[] = JSON.parse(text).slice(0, process.platform === 'linux' ? 4 : 2);
   expect(pids.filter(isAlive)).toEqual(pids);
   return { session, expectDead: () => until(() => !pids.some(isAlive)) };
 }
@@ -164,6 +174,74 @@ describe('a turn', () => {
     ]);
   });
 
+  it('takes a reused id for a new call, and keeps an input that came late', async () => {
+    const call = (command: string) => ({ toolCallId: 'a', title: command, rawInput: { command } });
+    const done = { toolCallId: 'a', status: 'completed' };
+    const session = await start([
+      ...[call('ls'), done, call('rm'), { ...done, rawInput: { command: 'rm x' } }].map((tool) => ({ tool })),
+      { ask: call('mv'), tool: done },
+    ]);
+    await answerRequest(api, session);
+    await ended(session);
+    expect((await payloadsOf(api, session, 'tool_use')).map(({ id, input }) => [id, input.command])).toEqual([
+      ['a', 'ls'],
+      ['a#2', 'rm'],
+      ['a#3', 'mv'],
+    ]);
+    expect(
+      (await payloadsOf(api, session, 'tool_result')).map(({ tool_use_id, input }) => [tool_use_id, input]),
+    ).toEqual([
+      ['a', undefined],
+      ['a#2', { command: 'rm x' }],
+      ['a#3', undefined],
+    ]);
+  });
+
+  it('records an allow that the agent offers no way to give', async () => {
+    const session = await start([{ ask: { toolCallId: 'a', kinds: ['allow_always', 'reject_once'] } }]);
+    await answerRequest(api, session);
+    await ended(session);
+    expect(await said(session)).toEqual(['cancelled']);
+    expect(await payloadsOf(api, session, 'permission_cancelled')).toMatchObject([{ tool_use_id: 'a' }]);
+  });
+
+  it('takes bad usage as unreported, and names a bad answer', async () => {
+    const session = await start([{ answer: { usage: { inputTokens: 1.5, outputTokens: 1 } } }]);
+    expect(await ended(session)).toMatchObject({ status: 'completed', usage: null });
+    expect(await run(session, [{ answer: null }])).toMatchObject({
+      status: 'failed',
+      terminal_reason: expect.stringContaining('no stopReason'),
+    });
+  });
+
+  it('keeps its work although a child keeps rewriting a file', async () => {
+    const session = await start([{ write: ['out/work', 'an hour'], churn: 'dev.db' }]);
+    expect(await ended(session)).toMatchObject({ status: 'completed' });
+    expect((await api.get(`${session.v1}/outputs/work`)).text).toBe('an hour');
+  });
+
+  it('has a workspace again after the agent deleted it', async () => {
+    const session = await start([{ remove: true }]);
+    await run(session, [{ write: ['out/new', 'again'] }]);
+    expect((await api.get(`${session.v1}/outputs/new`)).text).toBe('again');
+  });
+
+  it('cannot end with a manifest whose paths are not plain', async () => {
+    const session = await start([], 'fake');
+    const lease = await new ManualWorker([api]).run(session);
+    for (const path of ['workspace/out/../../x', 'workspace/out/./x', 'workspace/out//x']) {
+      const manifest = JSON.stringify({ type: 'file', path, mode: 0o644, bytes: 2e8, blobs: [] });
+      const checkpoint_manifest = hash('sha256', manifest);
+      const headers = { 'content-type': 'application/octet-stream' };
+      await api.request('PUT', `${lease.path}/blobs/files/${checkpoint_manifest}`, manifest, headers);
+      const answer = await api.post(`${lease.path}/turns/1/end`, {
+        status: 'completed',
+        checkpoint_manifest,
+      });
+      expect([answer.status, answer.text]).toEqual([400, expect.stringContaining('no valid entry')]);
+    }
+  });
+
   it('puts what no event can hold in blobs, and goes on', async () => {
     const huge = { repeat: 'é', times: 400_000 };
     const deep = JSON.parse(`${'{"a":'.repeat(200)}1${'}'.repeat(200)}`);
@@ -227,7 +305,7 @@ describe('a turn', () => {
 
   it("counts a running total in exact steps, across restores, on the profile's model", async () => {
     const usage = { totalTokens: 17, inputTokens: 10, outputTokens: 5, cachedReadTokens: 2 };
-    const session = await start([{ cost: [0.1], answer: { usage } }], 'large');
+    const session = await start([{ cost: [0.1], write: ['total', '0.1'], answer: { usage } }], 'large');
     await ended(session);
     await pauseAndResume(session);
     expect(await described(session, { cost: [0.1 + 0.7] })).toMatchObject({ model: 'large' });
@@ -236,7 +314,7 @@ describe('a turn', () => {
       token_count: 17,
     });
 
-    await run(session, [{ cost: [5, 'EUR'] }]);
+    await run(session, [{ cost: [5, 'EUR'], write: ['total', '0'] }]);
     await pauseAndResume(session);
     await run(session, [{ cost: [1e-7] }, { cost: [10.0000001] }]);
     const reports = await payloadsOf(api, session, 'usage.reported');
@@ -246,6 +324,32 @@ describe('a turn', () => {
       input_tokens: 10,
       output_tokens: 5,
       cached_tokens: 2,
+    });
+  });
+
+  it('leaves a cost unknown until it is seen where a restarted agent counts from', async () => {
+    const session = await start([{ cost: [0.1] }]);
+    const costs = [(await ended(session)).usage.cost_usd];
+    for (const total of [0.7, 0.2, 0.3]) {
+      await pauseAndResume(session);
+      costs.push((await run(session, [{ cost: [total] }])).usage.cost_usd);
+    }
+    expect(costs).toEqual(['0.1', null, '0.2', '0.3']);
+    expect((await api.read(`${session.v1}/usage`)).cost).toMatchObject({
+      amount_usd: '1.2',
+      unreported_turn_count: 1,
+    });
+  });
+
+  it('counts a cost that follows the answer, and is not free for a repeated total', async () => {
+    const price = { input_usd_per_million: '1', output_usd_per_million: '1' };
+    expectStatus(await api.request('PUT', '/v1/prices/small', price), 200);
+    const answer = { usage: { totalTokens: 15, inputTokens: 10, outputTokens: 5 } };
+    const session = await start([{ lateCost: 3, answer }]);
+    expect((await ended(session)).usage).toMatchObject({ input_tokens: 10, cost_usd: '3' });
+    expect((await run(session, [{ cost: [3], answer }])).usage).toMatchObject({
+      input_tokens: 10,
+      cost_usd: null,
     });
   });
 });
@@ -307,11 +411,23 @@ describe("the agent's process", () => {
     await expectDead();
   });
 
-  it('is killed with its children when the worker is', async () => {
-    const worker = await workers.start(workerArgs('doomed', AGENT));
+  it('is killed with its children when the worker is, and so is a clone', async () => {
+    // Git runs this in place of ssh, so the clone hangs and reaches no host.
+    const pidFile = join(scratch, 'clone-pid');
+    const worker = await workers.start(workerArgs('doomed', AGENT), {
+      GIT_SSH_COMMAND: `echo $$ > ${pidFile}; exec sleep 120 #`,
+      GIT_SSH_VARIANT: 'simple',
+    });
     const { expectDead } = await startStubborn('doomed');
+    const repository = expectStatus(
+      await api.post('/v1/repositories', { url: 'ssh://127.0.0.1/hangs' }),
+      201,
+    );
+    await start([], 'doomed', { repository_id: repository.id });
+    const clone = await until(() => existsSync(pidFile) && Number(readFileSync(pidFile, 'utf8')));
     await worker.stop('SIGKILL');
     await expectDead();
+    await until(() => !isAlive(clone));
   });
 
   it.concurrent.each([
@@ -348,6 +464,25 @@ describe('a restore', () => {
     expect(await payloadsOf(api, session, 'context_restored')).toEqual([{ from: 'log', cut: false }]);
   });
 
+  it('retells from beyond large results, and again if that prompt fails', async () => {
+    const rawOutput = { repeat: 'x', times: 300_000 };
+    const session = await start([
+      { write: ['refuse-to-reopen', 'codeword'] },
+      ...['a', 'b', 'c'].map((toolCallId) => ({ tool: { toolCallId, status: 'completed', rawOutput } })),
+    ]);
+    await ended(session);
+    await pauseAndResume(session);
+    expect(await run(session, [{ fail: 'rate limit' }])).toMatchObject({ status: 'failed' });
+    const { heard } = await described(session);
+    expect(heard).toEqual([
+      expect.stringMatching(/"user":.*codeword.*"user":.*rate limit/s),
+      expect.any(String),
+    ]);
+    expect(await payloadsOf(api, session, 'context_restored')).toEqual(
+      Array(2).fill({ from: 'log', cut: false }),
+    );
+  });
+
   it.each(['refuse-to-reopen', 'die-on-reopening'])(
     'retells the newest part to an agent that would %s',
     async (trait) => {
@@ -377,9 +512,9 @@ describe('a repository', () => {
     }).trim();
   const register = async (path: string) =>
     expectStatus(await api.post('/v1/repositories', { url: `file://${path}` }), 201).id;
-  async function bootstrap(path: string) {
+  async function bootstrap(path?: string) {
     const project = await api.createProject();
-    const body = { repositoryId: await register(path), profileId: 'main' };
+    const body = { repositoryId: path ? await register(path) : 'elsewhere', profileId: 'main' };
     return sessionAt(
       expectStatus(await api.post(`/projects/${project}/repo-bootstraps`, body), 201).sessionId,
       project,
@@ -419,12 +554,26 @@ describe('a repository', () => {
     });
   });
 
-  it("fails a bootstrap's first turn with git's error", async () => {
-    const session = await bootstrap(`${origin}-gone`);
+  it("fails a bootstrap's turns with git's error until a clone succeeds", async () => {
+    const session = await bootstrap(`${origin}-late`);
     expect(await ended(session)).toMatchObject({ status: 'failed' });
+    expect(await run(session, [])).toMatchObject({ status: 'failed' });
+    await pauseAndResume(session, async () => git('clone', '-q', '.', `${origin}-late`));
+    await run(session, [{ read: 'README' }]);
+    expect(await said(session)).toEqual(['cloned']);
+    const failure = { is_error: true, text: expect.stringContaining('origin-late') };
     expect(await payloadsOf(api, session, 'tool_result')).toMatchObject([
-      { is_error: true, text: expect.stringContaining('origin-gone') },
+      failure,
+      failure,
+      { is_error: false },
     ]);
+  });
+
+  it("leaves a technical session's first turn to a person if it is not in the catalog", async () => {
+    const session = await bootstrap();
+    await run(session, [{ write: ['refuse-to-reopen', 'codeword'] }]);
+    await pauseAndResume(session);
+    expect((await described(session)).heard[0]).toMatch(/"user":.*codeword/);
   });
 });
 

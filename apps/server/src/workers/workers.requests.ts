@@ -69,8 +69,13 @@ export class UsageReportDto implements Wire.UsageReport {
   @Integer(0, MAX_TOKENS) input_tokens!: number;
   @Integer(0, MAX_TOKENS) output_tokens!: number;
   @Integer(0, MAX_TOKENS, { optional: true }) cached_tokens?: number;
-  @Dollars(12, { optional: true, description: "The agent's own figure, used instead of the model's price." })
-  cost_usd?: string;
+  @Dollars(12, {
+    optional: true,
+    nullable: true,
+    description:
+      "The agent's own figure, used instead of the model's price. Null is unknown, and is not priced.",
+  })
+  cost_usd?: string | null;
 }
 
 export class NewRequestDto {

@@ -8,8 +8,8 @@ export type Price = Readonly<Record<keyof TokenCounts, Usd>>;
 
 export interface UsageReport extends TokenCounts {
   readonly model: string;
-  /** What the agent itself says that it cost, which beats any price. */
-  readonly cost_usd?: Usd;
+  /** What the agent itself says that it cost, which beats any price. Null is unknown, and is not priced. */
+  readonly cost_usd?: Usd | null;
 }
 
 const TOKEN_KINDS = ['input_tokens', 'output_tokens', 'cached_tokens'] as const;
@@ -26,7 +26,7 @@ function costOf(tokens: TokenCounts, price: Price): Usd {
 /** The cost goes into the event, so a later price change rewrites nothing. No price means no cost, not zero. */
 export function usageReported(turn: Turn, report: UsageReport, price: Price | undefined): Draft {
   const { model, input_tokens, output_tokens, cached_tokens } = report;
-  const cost_usd = report.cost_usd ?? (price ? costOf(report, price) : null);
+  const { cost_usd = price ? costOf(report, price) : null } = report;
   return record('usage.reported', { model, input_tokens, output_tokens, cached_tokens, cost_usd }, turn.id);
 }
 

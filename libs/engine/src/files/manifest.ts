@@ -38,7 +38,7 @@ export async function readManifest(body: Readable): Promise<Manifest> {
 
 function addEntry({ blobs, outputs }: Manifest, line: string): boolean {
   const { type, path, bytes, blobs: parts } = parsed(line);
-  if (typeof path !== 'string') return false;
+  if (typeof path !== 'string' || !isPlain(path)) return false;
   if (type !== 'file') return true;
   if (!Number.isSafeInteger(bytes) || (bytes as number) < 0 || !Array.isArray(parts)) return false;
   if (!parts.every((part) => typeof part === 'string' && SHA256.test(part))) return false;
@@ -48,6 +48,10 @@ function addEntry({ blobs, outputs }: Manifest, line: string): boolean {
   const [sha256 = null] = parts as string[];
   outputs.push({ path: path.slice(OUTPUTS_FOLDER.length), bytes: bytes as number, sha256, omitted: !sha256 });
   return parts.length <= 1;
+}
+
+function isPlain(path: string): boolean {
+  return path.split('/').every((name) => !['', '.', '..'].includes(name));
 }
 
 function parsed(line: string): Record<string, unknown> {

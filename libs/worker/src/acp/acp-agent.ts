@@ -1,11 +1,12 @@
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import type { Agent } from '../agent.js';
+import type { Agent, AgentSession } from '../agent.js';
 import { SessionFolder } from '../folder/session-folder.js';
-import { recordClone } from './clone-turn.js';
+import { isCloneTurn, recordClone } from './clone-turn.js';
 import { parseCommand } from './command.js';
 import { Conversation } from './conversation.js';
 import { AgentEnvironment } from './environment.js';
+import { type Saved, savedIn } from './saved-state.js';
 
 export interface AcpOptions {
   /** Split into words as a shell would, and run without one. */
@@ -19,6 +20,7 @@ export interface AcpOptions {
 }
 
 interface Held {
+  readonly session: AgentSession;
   readonly folder: SessionFolder;
   readonly conversation: Conversation;
   /** The repository that a technical session has yet to clone. */
@@ -35,13 +37,14 @@ export function createAcpAgent({ command, key, env = [], workspaces }: AcpOption
   return {
     async open(session) {
       const folder = await SessionFolder.open(root, session);
-      const conversation = new Conversation(launch, folder, session);
-      const toClone = folder.wasRestored ? null : session.repository;
-      if (toClone && session.technical) return { folder, conversation, toClone };
+      const saved = savedIn(session);
+      const conversation = new Conversation(launch, folder, session, saved);
+      const toClone = !folder.wasRestored || saved?.isStillToClone ? session.repository : null;
+      if (toClone && session.technical) return { session, folder, conversation, toClone };
       try {
         if (toClone) await folder.clone(session.signal);
         await conversation.connect(session.signal);
-        return { folder, conversation, toClone: null };
+        return { session, folder, conversation, toClone: null };
       } catch (error) {
         await folder.close();
         throw error;
@@ -49,17 +52,20 @@ export function createAcpAgent({ command, key, env = [], workspaces }: AcpOption
     },
 
     async runTurn(turn, held) {
-      const { toClone } = held;
+      if (held.toClone) await recordClone(turn, held.folder, held.toClone);
       held.toClone = null;
-      if (toClone) await recordClone(turn, held.folder, toClone);
-      // Any later message is a person's, as when the bootstrap's own was cancelled.
-      if (!toClone || turn.turnId !== '1') await held.conversation.prompt(turn);
+      if (!isCloneTurn(held.session, turn.turnId, turn.message)) await held.conversation.prompt(turn);
     },
 
-    checkpoint: async ({ folder, conversation }) => ({
-      state: conversation.save(),
-      manifest: await folder.checkpoint(),
-    }),
+    async checkpoint({ folder, conversation, toClone }) {
+      const manifest = await folder.checkpoint().catch(async () => {
+        // What the agent left running may keep changing a file. Losing that is better than losing the turn's work.
+        await conversation.stop();
+        return folder.checkpoint();
+      });
+      const saved: Saved = { ...conversation.save(), isStillToClone: toClone !== null };
+      return { state: JSON.stringify(saved), manifest };
+    },
 
     async close({ folder, conversation }) {
       await conversation.stop();

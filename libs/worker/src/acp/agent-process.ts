@@ -1,8 +1,9 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
+import { killTree } from '../processes/process-tree.js';
+import { watch } from '../processes/watchdog.js';
 import type { AgentEnvironment } from './environment.js';
-import { killTree } from './process-tree.js';
 
 export interface Launch {
   readonly words: readonly string[];
@@ -20,7 +21,7 @@ const CAUSE_LENGTH = 380;
 const SHOWN_STDERR_LENGTH = 600;
 /** How long a process that escaped the kill may hold the agent's pipes open. */
 const PIPES_MS = 1000;
-const KILL_ORPHAN = fileURLToPath(new URL('kill-orphan.js', import.meta.url));
+const MARK_NAME = 'AGENT_PROCESS_TREE';
 
 /** An agent's program, which takes all that it started with it when it ends. */
 export class AgentProcess {
@@ -29,15 +30,19 @@ export class AgentProcess {
   readonly ended: Promise<string>;
   isRunning = true;
   private stderr = '';
-  private readonly watchdog: ChildProcess | undefined;
+  private readonly mark: string;
+  private readonly stopWatching: () => void;
 
   constructor(
     private readonly launch: Launch,
     { workspace, home }: Place,
   ) {
     const [program, ...args] = launch.words;
-    const env = launch.environment.withHome(home);
+    const treeId = randomUUID();
+    this.mark = `${MARK_NAME}=${treeId}`;
+    const env = { ...launch.environment.withHome(home), [MARK_NAME]: treeId };
     const child = (this.child = spawn(program!, args, { cwd: workspace, env, detached: true }));
+    this.stopWatching = watch(child, this.mark);
     this.ended = new Promise((resolve) => {
       child.on('error', ({ message }) => resolve(`could not be run (${message})`));
       child.on('close', (code, signal) =>
@@ -57,14 +62,13 @@ export class AgentProcess {
       this.kill();
       setTimeout(() => [child.stdout, child.stderr].forEach((pipe) => pipe.destroy()), PIPES_MS).unref();
     });
-    this.watchdog = watch(child);
   }
 
   kill(): void {
     if (!this.isRunning) return;
     this.isRunning = false;
-    killTree(this.child.pid!);
-    this.watchdog?.kill('SIGKILL');
+    killTree(this.child.pid!, this.mark);
+    this.stopWatching();
   }
 
   /** A reason for the log: the cause, then the end of stderr, without the values of the agent's variables. */
@@ -76,17 +80,4 @@ export class AgentProcess {
       '',
     );
   }
-}
-
-/**
- * A shell that waits on a pipe, which closes however the worker dies. It also holds the agent's stdin open, so that
- * the agent does not exit first and leave its descendants untraceable.
- */
-function watch({ pid, stdin }: ChildProcessWithoutNullStreams): ChildProcess {
-  const args = ['-c', 'read line; exec "$@"', 'turnlog-watchdog', process.execPath, KILL_ORPHAN, String(pid)];
-  return spawn('/bin/sh', args, { env: {}, detached: true, stdio: ['pipe', 'ignore', 'ignore', stdin] }).on(
-    'error',
-    // No agent runs unwatched.
-    () => killTree(pid!),
-  );
 }

@@ -1,6 +1,14 @@
-import type { AgentTurn } from '../agent.js';
+import type { AgentSession, AgentTurn } from '../agent.js';
 import { reasonOf } from '../failures.js';
 import type { SessionFolder } from '../folder/session-folder.js';
+
+/** What the server queues for a repository bootstrap. */
+const CLONE_MESSAGE = "Clone the project's repository.";
+
+/** A person writes a technical session's first turn if the bootstrap had nothing to clone. */
+export function isCloneTurn({ technical }: AgentSession, turnId: string, message: unknown): boolean {
+  return technical && turnId === '1' && message === CLONE_MESSAGE;
+}
 
 /** Clones the session's repository as a tool call of this turn, which fails if git does. */
 export async function recordClone(turn: AgentTurn, folder: SessionFolder, repository: object): Promise<void> {

@@ -1,50 +1,51 @@
 import { addAbortListener } from 'node:events';
+import { mkdirSync, statSync } from 'node:fs';
 import * as acp from '@agentclientprotocol/sdk/unstable';
-import { z } from 'zod';
 import { type AgentSession, type AgentTurn, OutcomeUnknown } from '../agent.js';
+import { OWNER_ONLY } from '../folder/tree.js';
 import { GAVE_UP, withinGrace } from '../patience.js';
 import type { Launch, Place } from './agent-process.js';
+import { readAnswer } from './answer.js';
+import { CostMeter } from './cost-meter.js';
 import { retell } from './history.js';
 import { Link } from './link.js';
 import { selectModel } from './model.js';
+import type { Saved } from './saved-state.js';
 import { TurnRecorder } from './turn-recorder.js';
-import { CostMeter } from './usage.js';
+import { TurnUsage } from './turn-usage.js';
 
 /** Less than the worker's own grace, so that the files of an agent that had to be killed still get a checkpoint. */
 const CANCEL_MS = 3000;
 
-const SAVED = z.object({
-  profileId: z.string(),
-  sessionId: z.string(),
-  workspace: z.string(),
-  picodollars: z.string().regex(/^\d+$/),
-});
-type Saved = z.infer<typeof SAVED>;
-
 /** The agent's own session, carried across its processes and across workers. */
 export class Conversation {
   private link: Link | undefined;
-  /** The agent's session that holds the conversation so far, and the folder that it last ran in. */
-  private known: Pick<Saved, 'sessionId' | 'workspace'> | undefined;
+  /** Of the folder that the agent's process was started in. */
+  private workspaceInode: bigint | undefined;
+  private known: Saved['known'];
   /** The log up to this seq is what a new session of the agent must be told. */
   private historyEnd: number | undefined;
-  private meter: CostMeter;
+  private readonly meter: CostMeter;
+  /** Until a process has answered once, nobody knows whether it reports costs. */
+  private hasAnswered = false;
   private model = '';
 
   constructor(
     private readonly launch: Launch,
     private readonly place: Place,
     private readonly session: AgentSession,
+    saved: Saved | undefined,
   ) {
-    const saved = (this.known = savedIn(session));
-    this.meter = new CostMeter(BigInt(saved?.picodollars ?? 0));
+    const own = saved?.profileId === session.profileId ? saved : undefined;
+    this.known = own?.known;
+    this.meter = new CostMeter(BigInt(own?.picodollars ?? 0), own?.beginsAtZero ?? false);
     this.historyEnd = session.checkpoint?.seq;
     session.signal.addEventListener('abort', () => void this.stop());
   }
 
-  save(): string {
-    const { profileId } = this.session;
-    return JSON.stringify({ ...this.known, profileId, picodollars: String(this.meter.total) });
+  save(): Omit<Saved, 'isStillToClone'> {
+    const { total, beginsAtZero } = this.meter;
+    return { profileId: this.session.profileId, known: this.known, picodollars: String(total), beginsAtZero };
   }
 
   async stop(): Promise<void> {
@@ -53,9 +54,15 @@ export class Conversation {
 
   /** Starts the agent, unless it is running. */
   async connect(signal: AbortSignal): Promise<Link> {
-    if (this.link?.isUp) return this.link;
+    const { workspace, home } = this.place;
+    // An agent can delete its folders, and its process then stays in one that is gone.
+    for (const folder of [workspace, home]) mkdirSync(folder, { recursive: true, mode: OWNER_ONLY });
+    const { ino } = statSync(workspace, { bigint: true });
+    if (this.link?.isUp && ino === this.workspaceInode) return this.link;
     await this.stop();
     signal.throwIfAborted();
+    this.workspaceInode = ino;
+    this.hasAnswered = false;
     const link = (this.link = new Link(this.launch, this.place));
     const stopping = addAbortListener(signal, () => void link.stop());
     try {
@@ -75,13 +82,35 @@ export class Conversation {
 
   async prompt(turn: AgentTurn): Promise<void> {
     const link = await this.connect(turn.signal);
-    const sessionId = link.sessionId!;
-    const texts = [...(await this.catchUp(turn)), turn.message];
+    const retelling = await this.catchUp(turn);
     turn.signal.throwIfAborted();
-    this.known = { sessionId, workspace: this.place.workspace };
+    this.known = { sessionId: link.sessionId!, workspace: this.place.workspace };
     this.historyEnd = Number.MAX_SAFE_INTEGER;
 
-    const recorder = (link.listener = new TurnRecorder(turn, this.meter, this.model));
+    let stopReason: string | undefined;
+    try {
+      stopReason = await this.exchange(link, turn, [...retelling, turn.message]);
+    } finally {
+      link.listener = undefined;
+      // An agent may drop a prompt that failed, and does drop one that it refused.
+      if (retelling.length > 0 && (stopReason === undefined || stopReason === 'refusal')) await this.forget();
+    }
+    // What it had saved of this turn cannot be told, and the log has it all.
+    if (stopReason === undefined) return this.forget();
+    if (stopReason !== 'end_turn') throw new Error(`The agent stopped early: ${stopReason}.`);
+  }
+
+  /** The next turn goes to a new session, which is told the conversation from the log. */
+  private forget(): Promise<void> {
+    this.known = undefined;
+    return this.stop();
+  }
+
+  /** Gives the stop reason, or nothing if the agent did not answer a cancel. */
+  private async exchange(link: Link, turn: AgentTurn, texts: string[]): Promise<string | undefined> {
+    const sessionId = link.sessionId!;
+    const usage = new TurnUsage(turn, this.meter, this.model);
+    const recorder = (link.listener = new TurnRecorder(turn, usage));
     const prompt = texts.map((text): acp.ContentBlock => ({ type: 'text', text }));
     const answering = link.agent.request('session/prompt', { sessionId, prompt });
     const cancelling = addAbortListener(
@@ -96,17 +125,16 @@ export class Conversation {
       })
       .finally(() => {
         cancelling[Symbol.dispose]();
-        link.listener = undefined;
+        link.listener = usage;
         recorder.finish();
       });
 
-    if (typeof answer === 'symbol') {
-      // What it had saved of this turn cannot be told, and the log has it all.
-      this.known = undefined;
-      return link.stop();
-    }
-    if (answer.usage) recorder.countTokens(answer.usage);
-    if (answer.stopReason !== 'end_turn') throw new Error(`The agent stopped early: ${answer.stopReason}.`);
+    if (typeof answer === 'symbol') return undefined;
+    const { stopReason, usage: tokens } = readAnswer(answer);
+    if (!this.hasAnswered || this.meter.total > 0n) await usage.waitForCost();
+    this.hasAnswered = true;
+    if (tokens) usage.countTokens(tokens);
+    return stopReason;
   }
 
   private async enter(link: Link): Promise<void> {
@@ -126,7 +154,7 @@ export class Conversation {
     const begun = await link.agent.request('session/new', { cwd: this.place.workspace, mcpServers: [] });
     link.sessionId = begun.sessionId;
     this.known = undefined;
-    this.meter = new CostMeter(0n);
+    this.meter.noteNewSession();
     return begun;
   }
 
@@ -142,11 +170,12 @@ export class Conversation {
     const { sessionId } = this.known;
     const request: acp.LoadSessionRequest = { sessionId, cwd: this.place.workspace, mcpServers: [] };
     let hasReplayed = false;
+    let cost: acp.Cost | undefined;
     link.sessionId = sessionId;
     link.listener = {
       update: (update) => {
         hasReplayed ||= /^(user|agent)_message/.test(update.sessionUpdate);
-        if (update.sessionUpdate === 'usage_update') this.meter.noteRestart(update.cost);
+        if (update.sessionUpdate === 'usage_update') cost = update.cost ?? cost;
       },
     };
     const refused = (error: unknown): undefined => {
@@ -163,27 +192,16 @@ export class Conversation {
       return hasReplayed ? loaded : undefined;
     } finally {
       link.listener = undefined;
+      this.meter.noteRestart(cost);
     }
   }
 
   /** What goes before the message, if the agent's session is newer than the conversation. */
   private async catchUp(turn: AgentTurn): Promise<string[]> {
     if (this.known || this.historyEnd === undefined) return [];
-    const events = await this.session.readHistory(this.historyEnd);
-    const skipped = [turn.turnId, ...(this.session.technical ? ['1'] : [])];
-    const retold = retell(events, skipped);
+    const retold = await retell(this.session, this.historyEnd, turn.turnId);
     if (!retold) return [];
     await turn.emit('context_restored', { from: 'log', cut: retold.isCut });
     return [retold.text];
-  }
-}
-
-/** Nothing if the checkpoint is another profile's, whose agent may keep any state. */
-function savedIn({ checkpoint, profileId }: AgentSession): Saved | undefined {
-  try {
-    const saved = SAVED.parse(JSON.parse(checkpoint?.state ?? ''));
-    return saved.profileId === profileId ? saved : undefined;
-  } catch {
-    return undefined;
   }
 }

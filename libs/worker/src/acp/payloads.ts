@@ -15,8 +15,8 @@ export function setAside(turn: AgentTurn, text: string): { text: string; blob: A
 }
 
 /** The object itself if an event can hold it, or else the start of its JSON and a blob with all of it. */
-export function fitted(turn: AgentTurn, value: object): Record<string, unknown> {
-  if (jsonBytes(value) <= MAX_VALUE_BYTES && !isDeeperThan(MAX_DEPTH, value)) return { ...value };
+export function fitted(turn: AgentTurn, value: object, maxBytes = MAX_VALUE_BYTES): Record<string, unknown> {
+  if (jsonBytes(value) <= maxBytes && !isDeeperThan(MAX_DEPTH, value)) return { ...value };
   const { text, blob } = setAside(turn, JSON.stringify(value));
   return { preview: text, blob };
 }

@@ -3,7 +3,10 @@ import type { AgentTurn } from '../agent.js';
 import type { Listener } from './link.js';
 import { fitted, jsonBytes, MAX_VALUE_BYTES, setAside, textOf } from './payloads.js';
 import { ToolCalls } from './tool-calls.js';
-import { type CostMeter, tokensOf } from './usage.js';
+import type { TurnUsage } from './turn-usage.js';
+
+const NO_ALLOW_ONCE =
+  'The call was allowed, but the agent offered no way to allow it only once, so it was told "cancelled".';
 
 /** A message or a thought that is still arriving. */
 interface Passage {
@@ -17,13 +20,11 @@ interface Passage {
 export class TurnRecorder implements Listener {
   room: Promise<void> | undefined;
   private passage: Passage | undefined;
-  private hasCost = false;
   private readonly toolCalls: ToolCalls;
 
   constructor(
     private readonly turn: AgentTurn,
-    private readonly meter: CostMeter,
-    private readonly model: string,
+    private readonly usage: TurnUsage,
   ) {
     this.toolCalls = new ToolCalls(turn, (type, payload) => this.record(type, payload));
   }
@@ -40,35 +41,26 @@ export class TurnRecorder implements Listener {
       case 'plan':
         return this.record('plan', fitted(this.turn, { entries: update.entries }));
       case 'usage_update':
-        return this.countCost(update.cost);
+        return this.usage.update(update);
     }
   }
 
   async permit({ toolCall, options }: acp.RequestPermissionRequest): Promise<acp.RequestPermissionOutcome> {
+    const asked = this.toolCalls.toPermit(toolCall);
     // It rejects when the turn is stopped.
-    const resolution = await this.turn.requestPermission(this.toolCalls.toPermit(toolCall)).catch(() => null);
+    const resolution = await this.turn.requestPermission(asked).catch(() => null);
     // An "always" option would answer later requests too, and keep them out of the log.
     const wanted = resolution?.action === 'allow' ? 'allow_once' : 'reject_once';
     const option = resolution && options.find(({ kind }) => kind === wanted);
-    return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
-  }
-
-  countTokens(usage: acp.Usage): void {
-    // Without the zero, the server would price tokens that are already paid for.
-    const cost_usd = this.hasCost ? '0' : undefined;
-    void this.turn.reportUsage({ model: this.model, ...tokensOf(usage), cost_usd });
+    if (option) return { outcome: 'selected', optionId: option.optionId };
+    if (wanted === 'allow_once')
+      this.record('permission_cancelled', { tool_use_id: asked.toolUseId, text: NO_ALLOW_ONCE });
+    return { outcome: 'cancelled' };
   }
 
   finish(): void {
     this.closePassage();
     this.toolCalls.finish();
-  }
-
-  private countCost(cost: acp.Cost | null | undefined): void {
-    const cost_usd = this.meter.read(cost);
-    if (cost_usd === undefined || (cost_usd === '0' && this.hasCost)) return;
-    this.hasCost = true;
-    void this.turn.reportUsage({ model: this.model, input_tokens: 0, output_tokens: 0, cost_usd });
   }
 
   private addChunk(type: Passage['type'], { content, messageId }: acp.ContentChunk): void {

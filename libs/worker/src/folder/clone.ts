@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdir } from 'node:fs/promises';
 import type { AgentSession } from '../agent.js';
+import { watch } from '../processes/watchdog.js';
 import { removeTrees } from './tree.js';
 
 const KEPT_OUTPUT_LENGTH = 800;
@@ -39,6 +40,7 @@ async function runGit(args: string[], cwd: string, signal: AbortSignal): Promise
   const env = { ...Object.fromEntries(inherited), ...NO_PROMPTS };
   // Detached, it has no terminal for ssh to ask on, and its helpers can be killed with it.
   const git = spawn('git', args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  git.on('exit', watch(git));
   const ends = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const)
     git[name]

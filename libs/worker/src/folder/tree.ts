@@ -16,7 +16,7 @@ export const OWNER_ONLY = 0o700;
 export const modeOf = (stats: BigIntStats): number => Number(stats.mode) & PERMISSIONS;
 
 /** The path has gone, or is no longer the kind of thing that it was. */
-export const hasVanished = (error: unknown): boolean =>
+const hasVanished = (error: unknown): boolean =>
   ['ENOENT', 'ENOTDIR', 'ELOOP'].includes(asFailure(error).code!);
 
 export function unlessVanished<Result>(look: () => Result): Result | undefined {
@@ -52,7 +52,7 @@ export function* walk(
 }
 
 /** Only root can change a read-only folder without this. */
-export function makeWritable(base: string, { path, stats }: Found): void {
+function makeWritable(base: string, { path, stats }: Found): void {
   if (stats.isDirectory() && (modeOf(stats) & OWNER_ONLY) !== OWNER_ONLY)
     chmodSync(onDisk(base, path), OWNER_ONLY);
 }

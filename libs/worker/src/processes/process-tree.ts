@@ -7,12 +7,17 @@ interface Listed {
   readonly session: number;
 }
 
-/** Kills a session leader's process group, and on Linux the groups that its descendants have made. */
-export function killTree(leader: number): void {
+/**
+ * Kills a session leader's process group, and on Linux the groups that its descendants have made.
+ * `mark` is a `NAME=VALUE` that only they have inherited, which finds those whose parent has exited.
+ */
+export function killTree(leader: number, mark = ''): void {
   // Stopped, it starts nothing more while its descendants are looked up.
   signalGroup(leader, 'SIGSTOP');
   const listed = process.platform === 'linux' ? listProcesses() : [];
-  const tree = new Set(listed.filter(({ session }) => session === leader));
+  const tree = new Set(
+    listed.filter(({ pid, session }) => session === leader || (mark && hasVariable(pid, mark))),
+  );
   for (const { pid } of tree) {
     for (const other of listed) if (other.parent === pid || other.session === pid) tree.add(other);
   }
@@ -25,6 +30,15 @@ function signalGroup(group: number, signal: NodeJS.Signals): void {
     process.kill(-group, signal);
   } catch {
     // It has ended, or has become another user's.
+  }
+}
+
+function hasVariable(pid: number, variable: string): boolean {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, 'latin1').split('\0').includes(variable);
+  } catch {
+    // It has ended, or is another user's.
+    return false;
   }
 }
 
