@@ -77,7 +77,15 @@ describeInBrowser('a session in the console', () => {
     await page.getByRole('link', { name: 'Log', exact: true }).click();
     await page.getByRole('link', { name: 'Conversation' }).click();
     expect(await box.inputValue()).toBe('one\ntwo');
+    let release!: () => void;
+    const held = new Promise<void>((resolve) => (release = resolve));
+    await page.route('**/messages', (route) => held.then(() => route.continue()));
     await box.press('Enter');
+    await page.getByRole('link', { name: 'Sessions', exact: true }).click();
+    await box.waitFor({ state: 'detached' });
+    await page.goBack();
+    expect(await box.inputValue()).toBe('one\ntwo');
+    release();
     await until(async () => (await box.inputValue()) === '');
     await box.fill('unwanted');
     await press(page, 'Send');
@@ -121,6 +129,7 @@ describeInBrowser('a session in the console', () => {
     await expectAccessible(page);
     await page.getByLabel('Your answer').fill('Calm');
     await press(page, 'Answer');
+    await page.locator('[aria-label=Approval]:focus').waitFor();
     await page.getByLabel('Reason').fill('Not now');
     await press(page, 'Deny');
     await sees(page, /^Answered by .*: Blue; Calm$/);
@@ -150,6 +159,9 @@ describeInBrowser('a session in the console', () => {
     await press(page, 'Pause');
     await sees(page, 'The session is paused.');
     expect(await controls()).toEqual(['Resume', 'Terminate', 'Close']);
+    // The second click of a double click does nothing, or the next would find no button.
+    await page.getByRole('button', { name: 'Resume' }).dispatchEvent('click', { detail: 2 });
+    expect((await api.read(session.v1)).admission_state).toBe('paused');
     await press(page, 'Resume');
     const restored = await worker.claim(session);
     await restored.ready();
@@ -160,6 +172,60 @@ describeInBrowser('a session in the console', () => {
     await press(page, 'Close the session');
     await sees(page, 'The session is closed.');
     expect(await controls()).toEqual([]);
+  });
+
+  it('refuses a dialog that was opened at an earlier revision, and keeps what was typed', async () => {
+    const { session, path } = await running();
+    const page = await open(path);
+    await press(page, 'Terminate');
+    const dialog = page.getByRole('dialog');
+    await sees(dialog, 'Turn 1 is running.');
+    await dialog.getByLabel('Reason').fill('Stuck');
+    await api.control(session, 'pause');
+    await sees(page, 'The session is pausing.');
+    await press(page, 'Terminate the session');
+    await dialog.getByRole('alert').waitFor();
+    expect(await dialog.getByLabel('Reason').inputValue()).toBe('Stuck');
+    expect((await api.read(session.v1)).admission_state).toBe('pausing');
+  });
+
+  it('keeps people’s appended words apart, and shows costly Markdown as text', async () => {
+    const session = await api.openSession();
+    await api.append(session, delta('From the key'));
+    const page = await open(`/sessions/${session.id}`, { viewport: { width: 1000, height: 1400 } });
+    const append = (text: string) =>
+      page.request.post(`/projects/default/sessions/${session.id}/events`, {
+        data: [{ ...say(text), actor: { kind: 'agent', id: 'any' } }],
+        headers: { origin: api.server.url },
+      });
+    await append('From the owner');
+    await sees(page, 'From the owner');
+    expect(await speeches(page)).toEqual([
+      expect.stringContaining('From the key'),
+      expect.stringContaining('From the owner'),
+    ]);
+
+    const table = `${'|a'.repeat(200)}\n${'|-'.repeat(200)}\n${'b\n'.repeat(500)}`;
+    for (const costly of [table, '- c\n'.repeat(12_000), '`d'.repeat(24_000)]) {
+      await append(costly);
+      await page.locator('.is-speech .plain', { hasText: costly.slice(0, 3) }).waitFor();
+    }
+  });
+
+  it('shows nothing of an earlier login once another tab has signed in', async () => {
+    const user = newUser();
+    expectStatus(await api.post('/v1/users', user), 201);
+    await api.openSession(await api.createProject(), { name: 'Private plans' });
+    const page = await open('/');
+    await sees(page, 'Private plans');
+    await page.route(/\/v1\/sessions/, () => {});
+    await page.request.post('/v1/auth/login', {
+      data: { email: user.email, password: user.password },
+      headers: { origin: api.server.url },
+    });
+    await page.evaluate(`document.dispatchEvent(new Event('visibilitychange', { bubbles: true }))`);
+    await sees(page.locator('.who'), user.name);
+    expect(await page.getByText('Private plans').count()).toBe(0);
   });
 
   it('offers a recovery decision to an admin, and not to a member', async () => {

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { isEngineEvent } from '../parts/events.js';
 import { Caller, Named } from '../parts/labels.js';
 import type { Entry } from './ranges.js';
 
@@ -16,7 +17,6 @@ const TIME = new Intl.DateTimeFormat(undefined, {
   fractionalSecondDigits: 3,
   hourCycle: 'h23',
 });
-const ENGINE_TYPE = /^(session|turn|request|lease|checkpoint|usage|receipt|recovery)\./;
 
 export function Actor({ entry: { actor }, nameOf }: EntryProps): ReactNode {
   if (actor.kind === 'system' && actor.id === 'system') return 'system';
@@ -30,7 +30,7 @@ export function Actor({ entry: { actor }, nameOf }: EntryProps): ReactNode {
 export function EventRow({ entry, nameOf }: EntryProps): ReactNode {
   return (
     <>
-      <strong className={ENGINE_TYPE.test(entry.type) ? 'log-type engine' : 'log-type'}>{entry.type}</strong>
+      <strong className={isEngineEvent(entry) ? 'log-type engine' : 'log-type'}>{entry.type}</strong>
       <code className="log-preview">{entry.preview}</code>
       <span className="log-turn muted">{entry.turnId && `turn ${entry.turnId}`}</span>
       <time className="muted" dateTime={entry.createdAt}>

@@ -1,7 +1,6 @@
 import './log.css';
 import { type ReactNode, useState } from 'react';
-import type { Session } from '@turnlog/sdk';
-import { useOutletContext } from 'react-router';
+import { useSessionContext } from '../session/context.js';
 import { useChosenSeq } from './chosen-seq.js';
 import { EventDetail } from './event-detail.js';
 import { EventList } from './event-list.js';
@@ -9,7 +8,7 @@ import { SeqPicker } from './seq-picker.js';
 import { StateAtSeq } from './state-at-seq.js';
 
 export function LogView(): ReactNode {
-  const { session } = useOutletContext<{ session: Session }>();
+  const { session } = useSessionContext();
   return <Log key={session.id} sessionId={session.id} lastSeq={session.next_seq - 1} />;
 }
 

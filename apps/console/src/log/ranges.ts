@@ -2,6 +2,7 @@ import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { SessionEvent } from '@turnlog/sdk';
 import { useEffect } from 'react';
 import { client, queryClient } from '../client.js';
+import { splitLine } from '../parts/events.js';
 
 export interface Place {
   sessionId: string;
@@ -18,15 +19,13 @@ export interface Entry extends Omit<SessionEvent, 'payload'> {
 
 export const RANGE_SIZE = 50;
 const PREVIEW_LENGTH = 200;
-const PAYLOAD_MARK = /,"hash":"\w{64}","payload":/;
 
 export const rangeOf = (seq: number): number => Math.floor((seq - 1) / RANGE_SIZE);
 
 function entryOf(line: string): Entry {
-  const mark = PAYLOAD_MARK.exec(line)!;
-  const start = mark.index + mark[0].length;
-  const head = JSON.parse(`${line.slice(0, start)}0}`) as Omit<SessionEvent, 'payload'>;
-  return { ...head, line, preview: line.slice(start, Math.min(start + PREVIEW_LENGTH, line.length - 1)) };
+  const { head, payload } = splitLine(line);
+  const fields = JSON.parse(`${head}0}`) as Omit<SessionEvent, 'payload'>;
+  return { ...fields, line, preview: payload.slice(0, PREVIEW_LENGTH) };
 }
 
 /** One range of the log, held only while it is on show. The last one grows by the events that it lacks. */

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import type { Generation, ProjectionStatus } from '@turnlog/sdk';
 import type { ReactNode } from 'react';
 import { client } from '../client.js';
+import { onSingleClick } from '../parts/clicks.js';
 import { Ago, count } from '../parts/format.js';
 import { Badge, type Tone } from '../parts/labels.js';
 import { Failure, Loaded } from '../parts/states.js';
@@ -41,9 +42,9 @@ export function ReadModels(): ReactNode {
     <button
       className={isBuilding ? 'danger' : 'primary'}
       aria-busy={change.isPending}
-      onClick={() =>
-        change.isPending || change.mutate({ call: isBuilding ? 'cancel' : 'reproject', wasLive: live })
-      }
+      onClick={onSingleClick(change.isPending, () =>
+        change.mutate({ call: isBuilding ? 'cancel' : 'reproject', wasLive: live }),
+      )}
     >
       {isBuilding ? 'Cancel the rebuild' : 'Reproject'}
     </button>

@@ -9,6 +9,7 @@ interface FormProps {
   submit: string;
   action(values: Values, all: FormData): Promise<unknown>;
   onCancel?(): void;
+  isDisabled?: boolean;
   children?: ReactNode;
 }
 
@@ -31,7 +32,7 @@ export function Field({
 }
 
 /** Sends once at a time, and keeps what was typed if the server refuses it. */
-export function Form({ submit, action, onCancel, children }: FormProps): ReactNode {
+export function Form({ submit, action, onCancel, isDisabled, children }: FormProps): ReactNode {
   const sending = useMutation({
     // What was typed may be a password, which should not linger.
     gcTime: 0,
@@ -52,7 +53,7 @@ export function Form({ submit, action, onCancel, children }: FormProps): ReactNo
       {children}
       <Failure error={sending.error} />
       <div className="row">
-        <button className="primary" aria-busy={sending.isPending}>
+        <button className="primary" disabled={isDisabled} aria-busy={sending.isPending}>
           {submit}
         </button>
         {onCancel && (
@@ -70,11 +71,21 @@ interface FormButtonProps extends Omit<FormProps, 'onCancel'> {
   /** Of the dialog. The label unless set. */
   title?: string;
   className?: string;
+  /** The dialog keeps the words and the action that it opened with, so it acts on what was read. */
+  isBound?: boolean;
 }
 
 /** A button that opens a form in a dialog, which closes when the action has succeeded. */
-export function FormButton({ label, title = label, className, action, ...form }: FormButtonProps): ReactNode {
-  const [isOpen, setOpen] = useState(false);
+export function FormButton({
+  label,
+  title = label,
+  className,
+  isBound,
+  ...current
+}: FormButtonProps): ReactNode {
+  const [atOpening, setAtOpening] = useState<FormProps>();
+  const isOpen = atOpening !== undefined;
+  const { action, ...form } = isBound && isOpen ? atOpening : current;
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const close = (): void => dialog.current?.close();
@@ -84,11 +95,11 @@ export function FormButton({ label, title = label, className, action, ...form }:
 
   return (
     <>
-      <button type="button" className={className} onClick={() => setOpen(true)}>
+      <button type="button" className={className} onClick={() => setAtOpening(current)}>
         {label}
       </button>
       {isOpen && (
-        <dialog ref={dialog} aria-labelledby={titleId} onClose={() => setOpen(false)}>
+        <dialog ref={dialog} aria-labelledby={titleId} onClose={() => setAtOpening(undefined)}>
           <div className="stack">
             <h2 id={titleId}>{title}</h2>
             <Form {...form} action={(...values) => action(...values).then(close)} onCancel={close} />

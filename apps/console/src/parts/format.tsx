@@ -1,11 +1,10 @@
 import { type ReactNode, useSyncExternalStore } from 'react';
 
 const COUNT = new Intl.NumberFormat();
-const DOLLARS = new Intl.NumberFormat(undefined, {
-  style: 'currency',
-  currency: 'USD',
-  maximumFractionDigits: 6,
-});
+/** Never rounded up, since an amount may be a lower bound. */
+const USD = { style: 'currency', currency: 'USD', roundingMode: 'trunc' } as const;
+const DOLLARS = new Intl.NumberFormat(undefined, { ...USD, maximumFractionDigits: 6 });
+const TINY_DOLLARS = new Intl.NumberFormat(undefined, { ...USD, maximumSignificantDigits: 2 });
 const AGO = new Intl.RelativeTimeFormat('en', { numeric: 'auto', style: 'short' });
 const AGO_UNITS = [
   ['day', 86_400],
@@ -17,7 +16,8 @@ const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
 export const count = (number: number): string => COUNT.format(number);
 
 /** From the wire's decimal string, so that no digit is lost on the way. */
-export const dollars = (amount: string): string => DOLLARS.format(amount as `${number}`);
+export const dollars = (amount: string): string =>
+  (Number(amount) > 0 && Number(amount) < 1e-6 ? TINY_DOLLARS : DOLLARS).format(amount as `${number}`);
 
 export function bytes(size: number): string {
   const power = Math.min(BYTE_UNITS.length - 1, Math.floor(Math.log2(Math.max(1, size)) / 10));

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import type { Accepted, AdmissionState, Session } from '@turnlog/sdk';
 import { type ReactNode, useState } from 'react';
 import { client } from '../client.js';
+import { onSingleClick } from '../parts/clicks.js';
 import { Field, FormButton } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
 import { refresh } from './queries.js';
@@ -53,7 +54,10 @@ export function Controls({ session }: { session: Session }): ReactNode {
 
   const button = (control: Control, label: string): ReactNode =>
     ALLOWED[state].includes(control) && (
-      <button aria-busy={sending.isPending} onClick={() => sending.isPending || sending.mutate(control)}>
+      <button
+        aria-busy={sending.isPending}
+        onClick={onSingleClick(sending.isPending, () => sending.mutate(control))}
+      >
         {label}
       </button>
     );
@@ -63,9 +67,11 @@ export function Controls({ session }: { session: Session }): ReactNode {
         label={label}
         title={`${label} this session?`}
         className="danger"
+        isBound
         submit={`${label} the session`}
         action={({ reason }) => (sending.reset(), send(control, reason))}
       >
+        {isTurnRunning && <p>Turn {turnId} is running.</p>}
         <p>{warning}</p>
         <Field label="Reason" hint="Optional. It is kept in the log.">
           <input name="reason" />

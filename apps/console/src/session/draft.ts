@@ -1,27 +1,46 @@
 import { client } from '../client.js';
-
-/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
-const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
+import { Attempts } from '../parts/attempts.js';
 
 /** The message that is being written. */
 export class Draft {
-  text = '';
-  /** The last message whose sending was not confirmed. */
-  private attempt?: { message: string; idempotencyKey: string };
+  private text = '';
+  private sending?: Promise<void>;
+  private readonly attempts = new Attempts();
+  private readonly listeners = new Set<() => void>();
 
   constructor(private readonly sessionId: string) {}
 
+  readonly getText = (): string => this.text;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  };
+
   write(text: string): void {
     this.text = text;
+    for (const listener of this.listeners) listener();
   }
 
-  async send(): Promise<void> {
-    const message = this.text;
-    // The server may have taken a message whose answer was lost, so the same text goes under the same key.
-    if (this.attempt?.message !== message) this.attempt = { message, idempotencyKey: newKey() };
-    await client.sessions.messages.send(this.sessionId, { message }, this.attempt);
-    this.attempt = undefined;
-    // What was typed meanwhile stays.
-    if (this.text.startsWith(message)) this.text = this.text.slice(message.length);
+  /** Joins a sending that is under way. */
+  send(): Promise<void> {
+    return (this.sending ??= this.deliver(this.text).finally(() => (this.sending = undefined)));
   }
+
+  private async deliver(message: string): Promise<void> {
+    await this.attempts.send({ message }, (body, options) =>
+      client.sessions.messages.send(this.sessionId, body, options),
+    );
+    // What was typed meanwhile stays.
+    if (this.text.startsWith(message)) this.write(this.text.slice(message.length));
+  }
+}
+
+const drafts = new Map<string, Draft>();
+
+/** It lasts until the page is reloaded. */
+export function draftOf(userId: string, sessionId: string): Draft {
+  const key = `${userId} ${sessionId}`;
+  if (!drafts.has(key)) drafts.set(key, new Draft(sessionId));
+  return drafts.get(key)!;
 }

@@ -1,9 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
 import type { AdmissionState, Session } from '@turnlog/sdk';
-import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, type Ref, useId, useSyncExternalStore } from 'react';
 import { Failure } from '../parts/states.js';
-import { useMay } from '../shell/identity.js';
+import { useIdentity, useMay } from '../shell/identity.js';
 import { useSessionContext } from './context.js';
+import { draftOf } from './draft.js';
 
 /** Safari ends a composition before the Enter that confirms it, and marks that key with this code alone. */
 const IME_KEY_CODE = 229;
@@ -32,9 +33,10 @@ function hintFor({ status, attention }: Session): string {
   return 'Enter sends. Shift+Enter starts a new line.';
 }
 
-export function MessageBox({ onSent }: { onSent(): void }): ReactNode {
-  const { session, draft } = useSessionContext();
-  const [text, showText] = useState(draft.text);
+export function MessageBox({ onSent, ref }: { onSent(): void; ref: Ref<HTMLTextAreaElement> }): ReactNode {
+  const { session } = useSessionContext();
+  const draft = draftOf(useIdentity().id, session.id);
+  const text = useSyncExternalStore(draft.subscribe, draft.getText);
   const hintId = useId();
   const obstacle = useMay('sessions:write')
     ? obstacleIn(session)
@@ -42,10 +44,7 @@ export function MessageBox({ onSent }: { onSent(): void }): ReactNode {
 
   const sending = useMutation({
     mutationFn: () => draft.send(),
-    onSuccess() {
-      showText(draft.text);
-      onSent();
-    },
+    onSuccess: onSent,
   });
   const canSend = !obstacle && text.trim() !== '';
 
@@ -63,6 +62,7 @@ export function MessageBox({ onSent }: { onSent(): void }): ReactNode {
     <form className="message-box" onSubmit={send}>
       <Failure error={sending.error} />
       <textarea
+        ref={ref}
         aria-label="Message"
         aria-describedby={hintId}
         placeholder="Message the agent"
@@ -70,10 +70,7 @@ export function MessageBox({ onSent }: { onSent(): void }): ReactNode {
         dir="auto"
         value={text}
         disabled={session.admission_state === 'closed'}
-        onChange={({ target }) => {
-          draft.write(target.value);
-          showText(target.value);
-        }}
+        onChange={({ target }) => draft.write(target.value)}
         onKeyDown={sendOnEnter}
       />
       <button className="primary" disabled={!canSend} aria-busy={sending.isPending}>

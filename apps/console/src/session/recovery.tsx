@@ -33,6 +33,7 @@ export function RecoveryDecisions({ session: { id, revision, attention } }: { se
       key={decision}
       label={DECISIONS[decision][0]}
       className={decision === 'close' ? 'danger' : undefined}
+      isBound
       submit="Decide"
       action={({ reason, evidence_ref }) =>
         client.sessions.recoveryDecisions
@@ -46,6 +47,7 @@ export function RecoveryDecisions({ session: { id, revision, attention } }: { se
           .finally(() => refresh(id, 'state'))
       }
     >
+      {turnId && <p>This decision is about turn {turnId}.</p>}
       <p>{DECISIONS[decision][1]}</p>
       <Field label="Reason" hint="It is kept in the log.">
         <input name="reason" required />

@@ -1,7 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import type { Answer, PendingRequest, PermissionRequest, QuestionRequest } from '@turnlog/sdk';
-import { type MouseEvent, type ReactNode, useMemo, useState } from 'react';
+import { type MouseEventHandler, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { client } from '../client.js';
+import { onSingleClick, useIsSettled } from '../parts/clicks.js';
 import { Field, Form } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
 import { useMay } from '../shell/identity.js';
@@ -10,6 +11,7 @@ import { refresh, useRequestLines } from './queries.js';
 
 interface CardProps<Request> {
   request: Request;
+  isSettled: boolean;
   /** Missing for someone who may not answer. */
   answer?(body: Answer): Promise<unknown>;
 }
@@ -28,20 +30,23 @@ function Expiry({ time }: { time: string }): ReactNode {
   );
 }
 
-function Approval({ request, line, answer }: CardProps<PermissionRequest> & { line: string }): ReactNode {
+function Approval({
+  request,
+  line,
+  isSettled,
+  answer,
+}: CardProps<PermissionRequest> & { line: string }): ReactNode {
   const [reason, setReason] = useState('');
   const input = useMemo(() => <Revealed text={indented(memberText(line, 'input')!)} />, [line]);
   const sending = useMutation({
     mutationFn: (action: 'allow' | 'deny') =>
       answer!({ request_id: request.request_id, kind: 'permission', action, reason: reason || undefined }),
   });
-  // The second click of a double click could land on the next request, unread.
-  const decide = (action: 'allow' | 'deny') => (click: MouseEvent) => {
-    if (click.detail < 2 && !sending.isPending) sending.mutate(action);
-  };
+  const decide = (action: 'allow' | 'deny'): MouseEventHandler =>
+    onSingleClick(sending.isPending, () => sending.mutate(action));
 
   return (
-    <section className="card request stack" aria-label="Approval">
+    <section className="card request stack" tabIndex={-1} aria-label="Approval">
       <div className="row apart">
         <h2>
           Allow{' '}
@@ -56,10 +61,10 @@ function Approval({ request, line, answer }: CardProps<PermissionRequest> & { li
       <Failure error={sending.error} />
       {answer ? (
         <div className="row decision">
-          <button className="primary" onClick={decide('allow')}>
+          <button className="primary" disabled={!isSettled} onClick={decide('allow')}>
             Allow
           </button>
-          <button className="danger" onClick={decide('deny')}>
+          <button className="danger" disabled={!isSettled} onClick={decide('deny')}>
             Deny
           </button>
           <input
@@ -76,15 +81,19 @@ function Approval({ request, line, answer }: CardProps<PermissionRequest> & { li
   );
 }
 
-function Questions({ request, answer }: CardProps<QuestionRequest>): ReactNode {
+function Questions({ request, isSettled, answer }: CardProps<QuestionRequest>): ReactNode {
   const { request_id, questions } = request;
   const fields = questions.map(({ prompt, options, multi_select }, index) => (
     <fieldset key={index} disabled={!answer}>
-      <legend className="plain">{prompt}</legend>
+      <legend className="plain">
+        <Revealed text={prompt} />
+      </legend>
       {options.map(({ option_id, label }, position) => (
         <label key={option_id} className="option">
           <input type={multi_select ? 'checkbox' : 'radio'} name={`options ${index}`} value={position} />
-          <bdi>{label}</bdi>
+          <bdi>
+            <Revealed text={label} />
+          </bdi>
         </label>
       ))}
       <Field label={options.length > 0 ? 'In your own words' : 'Your answer'}>
@@ -94,7 +103,7 @@ function Questions({ request, answer }: CardProps<QuestionRequest>): ReactNode {
   ));
 
   return (
-    <section className="card request stack" aria-label="Question">
+    <section className="card request stack" tabIndex={-1} aria-label="Question">
       <div className="row apart">
         <h2>The agent asks</h2>
         <Expiry time={request.expires_at} />
@@ -102,6 +111,7 @@ function Questions({ request, answer }: CardProps<QuestionRequest>): ReactNode {
       {answer ? (
         <Form
           submit="Answer"
+          isDisabled={!isSettled}
           action={async (values, all) => {
             const answers = questions.map(({ question_id, options }, index) => ({
               question_id,
@@ -125,19 +135,43 @@ function Questions({ request, answer }: CardProps<QuestionRequest>): ReactNode {
   );
 }
 
-export function Requests({ sessionId }: { sessionId: string }): ReactNode {
+interface RequestsProps {
+  sessionId: string;
+  /** An answered card has gone, and the focus with it. */
+  onFocusLost(): void;
+}
+
+export function Requests({ sessionId, onFocusLost }: RequestsProps): ReactNode {
   const { data: lines, error, refetch } = useRequestLines(sessionId);
-  const answer = useMay('sessions:approve')
-    ? (body: Answer) =>
-        client.sessions.requests.answer(sessionId, body).then(() => refresh(sessionId, 'requests'))
-    : undefined;
+  const shown = lines?.join() ?? '';
+  const isSettled = useIsSettled(shown);
+  const answeredAmong = useRef<string>(undefined);
+  useEffect(() => {
+    if (answeredAmong.current === undefined || answeredAmong.current === shown) return;
+    answeredAmong.current = undefined;
+    if (document.activeElement === document.body) onFocusLost();
+  }, [shown, onFocusLost]);
+
+  async function send(body: Answer): Promise<void> {
+    answeredAmong.current = shown;
+    await client.sessions.requests.answer(sessionId, body);
+    await refresh(sessionId, 'requests');
+  }
+
+  const answer = useMay('sessions:approve') ? send : undefined;
   if (!lines) return <Failure error={error} retry={refetch} />;
   return lines.map((line) => {
     const request = JSON.parse(line) as PendingRequest;
     return request.kind === 'permission' ? (
-      <Approval key={request.request_id} request={request} line={line} answer={answer} />
+      <Approval
+        key={request.request_id}
+        request={request}
+        line={line}
+        isSettled={isSettled}
+        answer={answer}
+      />
     ) : (
-      <Questions key={request.request_id} request={request} answer={answer} />
+      <Questions key={request.request_id} request={request} isSettled={isSettled} answer={answer} />
     );
   });
 }

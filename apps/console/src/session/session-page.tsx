@@ -7,7 +7,6 @@ import { Empty, Failure, Loading } from '../parts/states.js';
 import { useMay } from '../shell/identity.js';
 import type { SessionContext } from './context.js';
 import { Controls } from './controls.js';
-import { Draft } from './draft.js';
 import { Heading } from './heading.js';
 import { useSession } from './queries.js';
 import { Transcript } from './transcript/transcript.js';
@@ -31,7 +30,6 @@ export function SessionPage(): ReactNode {
 
 function LiveSession({ session }: { session: Session }): ReactNode {
   const [transcript] = useState(() => new Transcript(session));
-  const [draft] = useState(() => new Draft(session.id));
   const { isReconnecting, refusal } = useStream(session.id, session.next_seq - 1, transcript.append);
   const mayControl = useMay('sessions:control');
 
@@ -52,7 +50,7 @@ function LiveSession({ session }: { session: Session }): ReactNode {
         </div>
       </div>
       <div className="session-view">
-        <Outlet context={{ session, transcript, draft } satisfies SessionContext} />
+        <Outlet context={{ session, transcript } satisfies SessionContext} />
       </div>
     </div>
   );

@@ -1,13 +1,15 @@
 import type { SessionKind } from '@turnlog/sdk';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { client } from '../client.js';
+import { Attempts } from '../parts/attempts.js';
 import { useProfiles, useProjects, useRepositories } from '../parts/catalog.js';
 import { Field, FormButton } from '../parts/form.js';
 import { optionOf } from './filters.js';
 
 export function NewSession({ projectId = 'default' }: { projectId?: string }): ReactNode {
   const navigate = useNavigate();
+  const [attempts] = useState(() => new Attempts());
   const projects = useProjects().data ?? [];
   const profiles = useProfiles().data?.filter(({ blocked }) => !blocked) ?? [];
   const repositories = useRepositories().data ?? [];
@@ -18,11 +20,10 @@ export function NewSession({ projectId = 'default' }: { projectId?: string }): R
       className="primary"
       submit="Start"
       action={async ({ message, kind, ...ids }) => {
-        const { session_id } = await client.sessions.create({
-          ...ids,
-          message: message!,
-          kind: kind as SessionKind,
-        });
+        const { session_id } = await attempts.send(
+          { ...ids, message: message!, kind: kind as SessionKind },
+          (body, options) => client.sessions.create(body, options),
+        );
         await navigate(`/sessions/${session_id}`);
       }}
     >

@@ -9,14 +9,19 @@ export const IdentityContext = createContext<Identity | null>(null);
 export function useIdentityQuery(): UseQueryResult<Identity | null> {
   return useQuery({
     queryKey: IDENTITY_KEY,
-    queryFn: () =>
-      client.auth.me().catch((error: unknown) => (isSignedOut(error) ? null : Promise.reject(error))),
+    async queryFn() {
+      const identity = await client.auth
+        .me()
+        .catch((error: unknown) => (isSignedOut(error) ? null : Promise.reject(error)));
+      // Nothing that one person has loaded is shown to the next, who may have signed in from another tab.
+      if (identity?.id !== queryClient.getQueryData<Identity | null>(IDENTITY_KEY)?.id)
+        queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== IDENTITY_KEY[0] });
+      return identity;
+    },
   });
 }
 
-/** Nothing that one person has loaded is shown to the next. */
 export function changeIdentity(): Promise<void> {
-  queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== IDENTITY_KEY[0] });
   return queryClient.invalidateQueries({ queryKey: IDENTITY_KEY });
 }
 

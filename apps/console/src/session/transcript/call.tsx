@@ -1,9 +1,10 @@
 import type { Question, Resolution } from '@turnlog/sdk';
 import type { ReactNode } from 'react';
+import { splitLine } from '../../parts/events.js';
 import { Badge, type Tone } from '../../parts/labels.js';
 import { indented, memberText, Revealed } from '../exact-json.js';
 import { BlobLink, Clipped, Fold, Who } from './pieces.js';
-import { type CallRow, type Entry, payloadText } from './rows.js';
+import type { CallRow, Entry } from './rows.js';
 
 const GIST_LENGTH = 160;
 
@@ -38,7 +39,8 @@ function gistOf({ use, request }: CallRow, questions: Question[]): string {
   return questions[0]?.prompt ?? values.find((value) => typeof value === 'string') ?? '';
 }
 
-const inputText = (entry?: Entry): string | undefined => entry && memberText(payloadText(entry), 'input');
+const inputText = (entry?: Entry): string | undefined =>
+  entry && memberText(splitLine(entry.line).payload, 'input');
 
 function Input({ label, json }: { label: string; json?: string }): ReactNode {
   if (json === undefined) return null;

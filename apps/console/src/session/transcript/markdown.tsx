@@ -5,11 +5,29 @@ import { Clipped } from './pieces.js';
 
 const MAX_LENGTH = 50_000;
 const MAX_MARKERS = 4000;
+const MAX_LINES = 2000;
+const MAX_CELLS = 10_000;
 const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])){30}/m;
 
-/** The parser's time grows with the square of these, and would freeze the page. */
-const isTooCostly = (text: string): boolean =>
-  text.length > MAX_LENGTH || DEEP_NESTING.test(text) || (text.match(/[*_~[\]]/g)?.length ?? 0) > MAX_MARKERS;
+/** An upper bound. A table runs to the next blank line, and its short rows are filled out. */
+function cellCount(lines: string[]): number {
+  let cells = 0;
+  let columns = 0;
+  for (const line of lines) {
+    if (/^[ \t]*$/.test(line)) columns = 0;
+    else if (line.includes('|')) columns = Math.max(columns, line.split('|').length);
+    cells += columns;
+  }
+  return cells;
+}
+
+/** Parsing or drawing more than this would freeze the page. */
+function isTooCostly(text: string): boolean {
+  if (text.length > MAX_LENGTH || DEEP_NESTING.test(text)) return true;
+  const lines = text.split(/\r\n?|\n/);
+  const markers = text.match(/[*_~`[\]]/g)?.length ?? 0;
+  return lines.length > MAX_LINES || markers > MAX_MARKERS || cellCount(lines) > MAX_CELLS;
+}
 
 /** A relative address would lead into this server, with the reader's login. */
 function SafeLink({ href, children }: { href?: string; children?: ReactNode }): ReactNode {

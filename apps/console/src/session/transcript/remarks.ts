@@ -1,5 +1,6 @@
 /** The events that a reader cares about but that need only a line. The rest are in the log. */
 import type { SessionEvent } from '@turnlog/sdk';
+import { isEngineEvent } from '../../parts/events.js';
 import { count, dollars } from '../../parts/format.js';
 import { attentionTitle } from '../../parts/labels.js';
 
@@ -14,13 +15,12 @@ export interface Remark {
 /** Only the engine writes these, so their shapes can be trusted. */
 type Payload = Record<string, string | null>;
 
-export const isEngineEvent = ({ type }: SessionEvent): boolean =>
-  /^(session|turn|request|lease|checkpoint|usage|receipt|recovery)\./.test(type);
-
 const CODE = /^[a-z]+(_[a-z]+)+$/;
 
-/** A reason is either one of the engine's codes or someone's own words. */
+/** For the engine's codes. What a person wrote is shown as it is. */
 export const inWords = (reason: string): string => (CODE.test(reason) ? reason.replaceAll('_', ' ') : reason);
+
+const cause = (code?: string | null): string | null | undefined => code && inWords(code);
 
 const signed =
   (text: string) =>
@@ -72,11 +72,15 @@ const REMARKS: Record<string, (payload: Payload, turnId: string | null) => Remar
     detail: `${cost ? dollars(cost) : 'no cost limit'}, ${tokens === null ? 'no token limit' : `${count(Number(tokens))} tokens`}`,
   }),
   'checkpoint.committed': ({ failure }) =>
-    failure ? { text: 'No checkpoint could be taken', detail: failure, isTrouble: true } : undefined,
-  'lease.failed': ({ code, reason }) => ({ text: attentionTitle(code!), detail: reason, isTrouble: true }),
+    failure ? { text: 'No checkpoint could be taken', detail: cause(failure), isTrouble: true } : undefined,
+  'lease.failed': ({ code, reason }) => ({
+    text: attentionTitle(code!),
+    detail: cause(reason),
+    isTrouble: true,
+  }),
   'recovery.required': ({ code, reason }) => ({
     text: attentionTitle(code!),
-    detail: reason,
+    detail: cause(reason),
     isTrouble: true,
   }),
   'recovery.decided': ({ decision, reason, evidence_ref }) => ({
@@ -87,10 +91,10 @@ const REMARKS: Record<string, (payload: Payload, turnId: string | null) => Remar
   'turn.interrupt_requested': ({ reason }) =>
     reason === 'requested'
       ? { text: 'Interrupt requested', isSigned: true }
-      : { text: 'Told to stop', detail: reason },
+      : { text: 'Told to stop', detail: cause(reason) },
   'turn.ended': ({ status, terminal_reason }, turnId) => ({
     text: `Turn ${turnId} ${ENDINGS[status!] ?? status}`,
-    detail: terminal_reason,
+    detail: cause(terminal_reason),
     isTrouble: status === 'failed' || status === 'outcome_unknown',
   }),
 };
@@ -98,6 +102,13 @@ const REMARKS: Record<string, (payload: Payload, turnId: string | null) => Remar
 export function remarkOn(event: SessionEvent): Remark | undefined {
   const { type, payload, turnId } = event;
   if (isEngineEvent(event)) return REMARKS[type]?.(payload as Payload, turnId);
+  // Any client can append the types below, but only a worker writes within a turn.
+  if (turnId === null) return undefined;
+  if (type === 'permission_cancelled')
+    return {
+      text: 'The approval could not be passed on',
+      detail: typeof payload.text === 'string' ? payload.text : undefined,
+    };
   if (type === 'context_restored' && payload.from === 'log')
     return { text: `The agent was given the ${payload.cut ? 'end of the ' : ''}conversation from the log` };
   return undefined;

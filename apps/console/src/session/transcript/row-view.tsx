@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { memo, type ReactNode } from 'react';
 import { client } from '../../client.js';
+import { splitLine } from '../../parts/events.js';
 import { Ago } from '../../parts/format.js';
 import { Failure } from '../../parts/states.js';
 import { indented } from '../exact-json.js';
@@ -8,7 +9,7 @@ import { Call } from './call.js';
 import { Markdown } from './markdown.js';
 import { BlobLink, Clipped, Fold, Who } from './pieces.js';
 import { inWords, remarkOn } from './remarks.js';
-import { type Entry, type MessageRow, payloadText, type Row } from './rows.js';
+import { type Entry, type MessageRow, type Row } from './rows.js';
 
 const GIST_LENGTH = 160;
 
@@ -48,6 +49,17 @@ function Message({ row: { entry, queued } }: { row: MessageRow }): ReactNode {
   );
 }
 
+/** Any client can append content, and must not pass for the session's agent. */
+function AppendedBy({ entry }: { entry: Entry }): ReactNode {
+  return (
+    entry.turnId === null && (
+      <p className="muted small">
+        Appended by <Who by={entry.by} />
+      </p>
+    )
+  );
+}
+
 function RemarkLine({ entry }: { entry: Entry }): ReactNode {
   const { text, isSigned, detail, isTrouble } = remarkOn(entry)!;
   return (
@@ -61,7 +73,7 @@ function RemarkLine({ entry }: { entry: Entry }): ReactNode {
       )}
       {detail && (
         <>
-          : <bdi>{inWords(detail)}</bdi>
+          : <bdi>{detail}</bdi>
         </>
       )}
     </p>
@@ -92,21 +104,30 @@ function Other({ entry }: { entry: Entry }): ReactNode {
     </Fold>
   );
 
+  const signed = (row: ReactNode): ReactNode => (
+    <>
+      <AppendedBy entry={entry} />
+      {row}
+    </>
+  );
+
   if (type === 'thought' && typeof text === 'string')
-    return fold('Thought', text, () => <Markdown text={text} />);
+    return signed(fold('Thought', text, () => <Markdown text={text} />));
   if (type === 'plan' && isPlan(steps)) {
     const done = steps.filter(({ status }) => status === 'completed').length;
-    return fold('Plan', `${done} of ${steps.length} done`, () => (
-      <ol className="plan">
-        {steps.map(({ status, content }, index) => (
-          <li key={index}>
-            {content} <span className="muted small">({inWords(status)})</span>
-          </li>
-        ))}
-      </ol>
-    ));
+    return signed(
+      fold('Plan', `${done} of ${steps.length} done`, () => (
+        <ol className="plan">
+          {steps.map(({ status, content }, index) => (
+            <li key={index}>
+              {content} <span className="muted small">({inWords(status)})</span>
+            </li>
+          ))}
+        </ol>
+      )),
+    );
   }
-  const json = payloadText(entry);
+  const json = splitLine(entry.line).payload;
   return fold(type, typeof text === 'string' ? text : json, () => (
     <>
       <p className="muted small">
@@ -126,12 +147,7 @@ export const RowView = memo(function RowView({ row }: { row: Row; changedAt?: nu
   if (row.kind !== 'speech' && row.kind !== 'call') return <Other entry={entry} />;
   return (
     <>
-      {/* Any client can append these types, and must not pass for the session's agent. */}
-      {entry.turnId === null && (
-        <p className="muted small">
-          Appended by <Who by={entry.by} />
-        </p>
-      )}
+      <AppendedBy entry={entry} />
       {row.kind === 'speech' ? <Markdown text={row.text} /> : <Call row={row} />}
     </>
   );

@@ -1,14 +1,12 @@
 import type { SessionEvent } from '@turnlog/sdk';
-import { isEngineEvent, remarkOn } from './remarks.js';
+import { isEngineEvent } from '../../parts/events.js';
+import { remarkOn } from './remarks.js';
 
 export interface Entry extends SessionEvent {
   line: string;
 }
 
 export const entryOf = (line: string): Entry => ({ ...(JSON.parse(line) as SessionEvent), line });
-
-export const payloadText = ({ line }: Entry): string =>
-  line.slice(line.indexOf(',"payload":') + ',"payload":'.length, -1);
 
 interface Base {
   /** The seq of one of its events. It stays when earlier events join the row. */
@@ -44,9 +42,9 @@ export type Row = MessageRow | SpeechRow | CallRow | (Base & { kind: 'remark' | 
 /** Folds a run of events, which may begin anywhere, into rows. Each event takes constant time. */
 export class Rows {
   readonly list: Row[] = [];
-  /** These hold what is still open: by turn, by turn, by turn and call, and by request. */
+  /** These hold what is still open: by turn, by voice, by voice and call, and by request. */
   private readonly queued = new Map<string | null, Entry>();
-  private readonly speeches = new Map<string | null, SpeechRow>();
+  private readonly speeches = new Map<string, SpeechRow>();
   private readonly calls = new Map<string, CallRow>();
   private readonly requests = new Map<unknown, CallRow>();
 
@@ -93,26 +91,26 @@ export class Rows {
   }
 
   private endTurn(entry: Entry): void {
-    this.speeches.delete(entry.turnId);
+    this.speeches.delete(voiceOf(entry));
     if (this.queued.has(entry.turnId)) this.addMessage(entry);
     else this.push({ kind: 'remark', key: entry.seq, entry });
   }
 
   private addSpeech(entry: Entry, text: string): void {
     const row =
-      this.join(this.speeches.get(entry.turnId), entry) ??
+      this.join(this.speeches.get(voiceOf(entry)), entry) ??
       this.push<SpeechRow>({ kind: 'speech', key: entry.seq, entry, text: '' });
     if (entry.type === 'assistant') {
       row.text = text;
-      this.speeches.delete(entry.turnId);
+      this.speeches.delete(voiceOf(entry));
     } else {
       row.text += text;
-      this.speeches.set(entry.turnId, row);
+      this.speeches.set(voiceOf(entry), row);
     }
   }
 
   private addUse(entry: Entry): void {
-    this.speeches.delete(entry.turnId);
+    this.speeches.delete(voiceOf(entry));
     const row = this.newCall(entry);
     row.use = entry;
     this.calls.set(callKey(entry, entry.payload.id), row);
@@ -140,7 +138,10 @@ export class Rows {
   }
 }
 
+/** Appended events have no turn, and one person's must not join another's. */
+const voiceOf = ({ turnId, by }: Entry): string => turnId ?? by;
+
 /** An event with no usable id pairs with nothing. */
-function callKey({ turnId, seq }: Entry, id: unknown): string {
-  return typeof id === 'string' ? `${turnId} ${id}` : String(seq);
+function callKey(entry: Entry, id: unknown): string {
+  return typeof id === 'string' ? `${voiceOf(entry)} ${id}` : String(entry.seq);
 }

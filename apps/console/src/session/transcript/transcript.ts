@@ -6,6 +6,8 @@ const FIRST_PAGE = 200;
 const LATER_PAGE = 500;
 const MOST_ROWS = 1500;
 const ROWS_KEPT = 500;
+const MOST_NEW_ENTRIES = 10_000;
+const ENTRIES_KEPT = 5000;
 /** Deltas can come faster than they are worth drawing. */
 const DRAW_GAP_MS = 40;
 
@@ -19,6 +21,7 @@ export class Transcript {
   isHeld = false;
 
   private entries: Entry[] = [];
+  private mostEntries = MOST_NEW_ENTRIES;
   private folded = new Rows();
   private firstSeq: number;
   private readonly turnsBegun = new Set<string>();
@@ -53,7 +56,8 @@ export class Transcript {
       this.folded.add(entry);
       this.noteTurn(entry);
     }
-    if (this.rows.length > MOST_ROWS && !this.isHeld && !this.loading) this.dropOldest();
+    const isLong = this.rows.length > MOST_ROWS || this.entries.length > this.mostEntries;
+    if (isLong && !this.isHeld && !this.loading) this.dropOldest();
     if (this.isDrawDue) return;
     this.isDrawDue = true;
     setTimeout(() => this.draw(), DRAW_GAP_MS);
@@ -71,10 +75,21 @@ export class Transcript {
     for await (const lines of client.sessions.events.lines(this.atStart.id, { afterSeq, throughSeq }))
       page.push(...lines.map(entryOf));
     for (const entry of page) this.noteTurn(entry);
-    if (!this.isOpen && this.queue.size < this.atStart.queued_turn_count) await this.readQueue();
+    if (!this.isOpen && this.waitingIn(page) < this.atStart.queued_turn_count) await this.readQueue();
     this.isOpen = true;
     this.refold(page.concat(this.entries));
     this.draw();
+  }
+
+  /** How many of the page's own messages waited when the stream began. */
+  private waitingIn(page: Entry[]): number {
+    const waiting = new Set<string | null>();
+    for (const { type, turnId, seq } of page) {
+      if (seq >= this.atStart.next_seq) break;
+      if (type === 'turn.queued') waiting.add(turnId);
+      if (type === 'turn.started' || type === 'turn.ended') waiting.delete(turnId);
+    }
+    return waiting.size;
   }
 
   /** For messages that were queued before the first page. */
@@ -97,13 +112,17 @@ export class Transcript {
 
   /** Laying out the list takes time for each row, so a page that stays open must not gather them for ever. */
   private dropOldest(): void {
-    this.refold(this.entries.slice(this.rows.at(-ROWS_KEPT)!.entry.seq - this.firstSeq));
+    const oldestSeq = this.entries.at(-1)!.seq - ENTRIES_KEPT;
+    // The cut falls where a row begins, so that no answer loses its start.
+    const first = this.rows.slice(-ROWS_KEPT).find(({ entry }) => entry.seq >= oldestSeq) ?? this.rows.at(-1);
+    this.refold(this.entries.slice((first?.entry.seq ?? oldestSeq) - this.firstSeq));
   }
 
   private refold(entries: Entry[]): void {
     this.folded = new Rows(new Set(this.rows.map(({ key }) => key)));
     for (const entry of entries) this.folded.add(entry);
     this.entries = entries;
+    this.mostEntries = entries.length + MOST_NEW_ENTRIES;
     this.firstSeq = entries[0]!.seq;
   }
 
