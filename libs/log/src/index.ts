@@ -5,6 +5,7 @@ export * from './event-id.js';
 export * from './event-log.js';
 export * from './format.js';
 export * from './line.js';
+export * from './pace.js';
 export * from './reading.js';
 export * from './sqlite/sqlite-log.js';
 export * from './streams.js';

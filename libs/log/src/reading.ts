@@ -1,10 +1,7 @@
-import { setImmediate } from 'node:timers/promises';
 import { type Chunk, eventsOf } from './chunk.js';
 import { type LogPage, type Position, type ReadableLog, START } from './event-log.js';
 import type { StoredEvent } from './line.js';
-
-/** Large enough to spread the cost of a read, small enough not to hold up other requests. */
-export const CHUNK_BYTES = 512 * 1024;
+import { CHUNK_BYTES, COPIED_SLICE_BYTES, giveWay } from './pace.js';
 
 /** A stream from a seq onward, one chunk in memory at a time. */
 export async function* readChunks(
@@ -13,13 +10,13 @@ export async function* readChunks(
   afterSeq: number,
   throughSeq = Infinity,
 ): AsyncGenerator<Chunk> {
-  for (let seq = afterSeq; seq < throughSeq;) {
-    const chunk = await log.read(stream, { afterSeq: seq, throughSeq, maxBytes: CHUNK_BYTES });
+  for (let seq = afterSeq, maxBytes = CHUNK_BYTES; seq < throughSeq;) {
+    const chunk = await log.read(stream, { afterSeq: seq, throughSeq, maxBytes });
     if (!chunk) return;
     yield chunk;
     seq = chunk.lastSeq;
     // An embedded store answers at once, so a long read would never let the event loop turn.
-    if (chunk.bytes.length > CHUNK_BYTES / 8) await setImmediate();
+    if (chunk.bytes.length > maxBytes / 8 && seq < throughSeq) maxBytes = await giveWay(COPIED_SLICE_BYTES);
   }
 }
 
@@ -28,12 +25,12 @@ export async function* readChunks(
  * a cut at a position from `end` holds every append before it whole and nothing of any later one.
  */
 export async function* readCut(log: ReadableLog, through: Position, after = START): AsyncGenerator<LogPage> {
-  for (let position = after; position < through;) {
-    const page = await log.readAll(position, CHUNK_BYTES, through);
+  for (let position = after, maxBytes = CHUNK_BYTES; position < through;) {
+    const page = await log.readAll(position, maxBytes, through);
     yield page;
     if (page.isEnd) return;
     position = page.position;
-    await setImmediate();
+    maxBytes = await giveWay(COPIED_SLICE_BYTES);
   }
 }
 

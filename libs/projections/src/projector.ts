@@ -114,7 +114,9 @@ export class Projector {
     const batches = new Batches(this.log, this.generation);
     while (!this.isStopped) {
       try {
-        const progress = await batches.projectNext();
+        const progress = await batches.projectNext({
+          isRebuilding: !this.hasReachedEnd && this.waitingReads === 0,
+        });
         this.advance(progress);
         this.failuresInARow = 0;
         this.signals.emit('progress');

@@ -9,6 +9,7 @@ import {
   SeqConflict,
   sessionStream,
   type StoredEvent,
+  withRightOfWay,
 } from '@turnlog/log';
 import { type KeyedRequest, ReadModels } from '@turnlog/projections';
 import { CommandGroup, type SessionRequest } from './command-group.js';
@@ -94,7 +95,7 @@ export class SessionWriter {
   private async append(snapshot: Snapshot, { session, events }: CommandGroup): Promise<boolean> {
     const chunk = chunkOf(sessionStream(session!.id), events);
     try {
-      this.readModels.notice(await this.log.append(chunk));
+      this.readModels.notice(await withRightOfWay(this.log.append(chunk)));
     } catch (error) {
       if (error instanceof SeqConflict) return false;
       throw error;

@@ -1,7 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { isClosed, type Session, type SessionRef } from '@turnlog/domain';
-import { type Chunk, CHUNK_BYTES, EventLog, sessionStream } from '@turnlog/log';
+import { type Chunk, CHUNK_BYTES, COPIED_SLICE_BYTES, EventLog, giveWay, sessionStream } from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
 import { LiveTails } from './live-tails.js';
 
@@ -65,15 +64,15 @@ export class ReadEventsHandler implements IQueryHandler<ReadEventsQuery> {
     throughSeq: number,
     keepNewest: boolean,
   ): AsyncGenerator<Chunk> {
-    for (let room = MAX_PAGE_BYTES - ENVELOPE_BYTES; afterSeq < throughSeq;) {
-      const maxBytes = Math.min(room, CHUNK_BYTES);
+    for (let room = MAX_PAGE_BYTES - ENVELOPE_BYTES, slice = CHUNK_BYTES; afterSeq < throughSeq;) {
+      const maxBytes = Math.min(room, slice);
       const chunk = (await this.log.read(stream, { afterSeq, throughSeq, maxBytes, keepNewest }))!;
       room -= chunk.bytes.length;
       if (room < 0) return;
       yield chunk;
       if (keepNewest) throughSeq = chunk.firstSeq - 1;
       else afterSeq = chunk.lastSeq;
-      if (afterSeq < throughSeq) await setImmediate();
+      if (afterSeq < throughSeq) slice = await giveWay(COPIED_SLICE_BYTES);
     }
   }
 }

@@ -95,7 +95,7 @@ export class CheckReadModelsHandler implements IQueryHandler<CheckReadModelsQuer
     try {
       for (;;) {
         watcher.signal.throwIfAborted();
-        const progress = await batches.projectNext(through);
+        const progress = await batches.projectNext({ through, isRebuilding: true });
         if (progress.stalledBy) throw new Refusal('UNKNOWN_EVENT', progress.stalledBy);
         watcher.onProgress(progress.isEnd ? 1 : Number(progress.position) / Number(through));
         if (progress.isEnd) return progress;

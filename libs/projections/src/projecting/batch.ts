@@ -1,6 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { Refusal } from '@turnlog/domain';
-import { type Chunk, CHUNK_BYTES, type EventLog, eventsOf, type Position, sessionIdOf } from '@turnlog/log';
+import {
+  type Chunk,
+  CHUNK_BYTES,
+  type EventLog,
+  eventsOf,
+  FOLDED_SLICE_BYTES,
+  giveWay,
+  type Position,
+  sessionIdOf,
+} from '@turnlog/log';
 import type { Checkpoint } from '../generated/sqlite/client.js';
 import type { Changes } from '../generations/changes.js';
 import type { Generation } from '../generations/generation.js';
@@ -22,6 +31,13 @@ export interface Progress {
   readonly stalledBy?: string;
 }
 
+export interface Reach {
+  /** Where to stop, if not at the end of the log. */
+  readonly through?: Position;
+  /** No read waits for it, so it makes way for appends. */
+  readonly isRebuilding: boolean;
+}
+
 export interface Batch {
   readonly changes: Changes;
   readonly progress: Progress;
@@ -33,22 +49,27 @@ export async function foldBatch(
   log: EventLog,
   generation: Generation,
   checkpoint: Checkpoint,
-  { through, before }: { through?: Position; before?: Folds },
+  { through, isRebuilding, before }: Reach & { before?: Folds },
 ): Promise<Batch> {
   const folds: Folds = new Map();
   let { position, eventCount } = checkpoint;
   let isEnd = false;
   let lastChunk: Chunk | undefined;
 
-  for (let pages = 0; !isEnd && pages < MAX_PAGES && changedRows(folds) < MAX_ROWS; pages++) {
-    const page = await log.readAll(position, CHUNK_BYTES, through);
+  for (
+    let pages = 0, slice = CHUNK_BYTES;
+    !isEnd && pages < MAX_PAGES && changedRows(folds) < MAX_ROWS;
+    pages++
+  ) {
+    if (isRebuilding) slice = await giveWay(FOLDED_SLICE_BYTES);
+    else if (pages > 0) await setImmediate();
+    const page = await log.readAll(position, slice, through);
     await loadFolds(generation, folds, page.chunks, before);
     if (checkpoint.stalledBy) await markStalled(generation, folds);
     for (const chunk of page.chunks) foldChunk(folds, chunk);
     eventCount += BigInt(page.chunks.reduce((sum, { firstSeq, lastSeq }) => sum + lastSeq - firstSeq + 1, 0));
     lastChunk = page.chunks.at(-1) ?? lastChunk;
     ({ position, isEnd } = page);
-    if (!isEnd) await setImmediate();
   }
 
   const folded = [...folds.values()].filter(({ session }) => session);

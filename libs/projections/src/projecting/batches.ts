@@ -1,6 +1,6 @@
-import type { EventLog, Position } from '@turnlog/log';
+import type { EventLog } from '@turnlog/log';
 import type { Generation } from '../generations/generation.js';
-import { type Batch, foldBatch, type Progress } from './batch.js';
+import { type Batch, foldBatch, type Progress, type Reach } from './batch.js';
 
 /** Projects a log into a generation. While one batch is written, the next is folded. */
 export class Batches {
@@ -12,7 +12,7 @@ export class Batches {
   ) {}
 
   /** Writes the changed rows and the checkpoint together. */
-  projectNext(through?: Position): Promise<Progress> {
+  projectNext(reach: Reach): Promise<Progress> {
     const { log, generation } = this;
     return generation.project(async (write) => {
       const checkpoint = await generation.db.checkpoint.findUniqueOrThrow({ where: { logId: log.id } });
@@ -21,13 +21,15 @@ export class Batches {
       const { changes, progress, folds } =
         guess?.changes.from === checkpoint.position
           ? guess
-          : await foldBatch(log, generation, checkpoint, { through });
+          : await foldBatch(log, generation, checkpoint, reach);
 
       const writing = progress.position === changes.from ? undefined : write(changes);
       this.ahead =
         progress.isEnd || progress.stalledBy
           ? undefined
-          : foldBatch(log, generation, changes.checkpoint, { through, before: folds }).catch(() => undefined);
+          : foldBatch(log, generation, changes.checkpoint, { ...reach, before: folds }).catch(
+              () => undefined,
+            );
       await writing;
       return progress;
     });
