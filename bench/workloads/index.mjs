@@ -15,6 +15,7 @@ import { batches, oneConnection, singleAppends } from './appends.mjs';
 import { exportAndVerify } from './audit.mjs';
 import { besideJobs } from './beside-jobs.mjs';
 import { largeFile, manyFiles } from './checkpoints.mjs';
+import { longSessionInConsole } from './console.mjs';
 import { fanOut } from './fan-out.mjs';
 import { idleReaders } from './idle-readers.mjs';
 import { longSession } from './long-session.mjs';
@@ -54,4 +55,5 @@ export const workloads = [
   manyTurns,
   everyRoute,
   everyCommand,
+  longSessionInConsole,
 ];
