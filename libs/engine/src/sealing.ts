@@ -28,12 +28,16 @@ export function seal(
   const createdAt = now < end.createdAt ? end.createdAt : now;
   const lastSeq = end.seq + drafts.length;
 
-  let { seq, hash } = end;
-  return drafts.map(({ type, v = 1, payloadJson, actor, byEngine, turnId = null, batch }) => {
-    seq++;
-    const author = byEngine ? SYSTEM : caller;
-    const stamp = idempotency && seq === lastSeq ? { ...idempotency, firstSeq: end.seq + 1 } : undefined;
+  let previous: StoredEvent | undefined;
+  return drafts.map((draft, index) => {
+    const seq = end.seq + 1 + index;
     const id = eventId(idPrefix, seq);
+    const stamp = idempotency && seq === lastSeq ? { ...idempotency, firstSeq: end.seq + 1 } : undefined;
+    if (previous && !stamp && areAlike(drafts[index - 1]!, draft))
+      return (previous = previous.sealLike(id, draft.payloadJson));
+
+    const { type, v = 1, payloadJson, actor, byEngine, turnId = null, batch } = draft;
+    const author = byEngine ? SYSTEM : caller;
     const head = {
       id,
       sessionId,
@@ -47,8 +51,17 @@ export function seal(
       batch,
       idempotency: stamp,
     };
-    const event = StoredEvent.seal(head, payloadJson, hash);
-    hash = event.hash;
-    return event;
+    return (previous = StoredEvent.seal(head, payloadJson, (previous ?? end).hash));
   });
+}
+
+function areAlike(one: Draft, other: Draft): boolean {
+  return (
+    one.type === other.type &&
+    one.v === other.v &&
+    one.actor === other.actor &&
+    one.byEngine === other.byEngine &&
+    one.turnId === other.turnId &&
+    one.batch === other.batch
+  );
 }

@@ -31,7 +31,7 @@ export function eventsOf({ bytes }: Chunk): StoredEvent[] {
   // Decoding line by line keeps one wide character, or one kept hash, from costing the whole chunk.
   for (let start = 0; start < bytes.length;) {
     const end = bytes.indexOf(NEWLINE, start);
-    events.push(StoredEvent.parse(bytes.toString('utf8', start, end)));
+    events.push(StoredEvent.parse(bytes.toString('utf8', start, end), events.at(-1)));
     start = end + 1;
   }
   return events;

@@ -28,6 +28,9 @@ export interface Head {
 const BEFORE_HASH = ',"hash":"';
 const BEFORE_PAYLOAD = '","payload":';
 const HASH_LENGTH = 64;
+const FRAME_BYTES = BEFORE_HASH.length + HASH_LENGTH + BEFORE_PAYLOAD.length + '}'.length;
+
+const likenessIn = (headText: string): string => headText.slice(headText.indexOf(',"type":'));
 const BEFORE_HASH_BYTES = Buffer.from(BEFORE_HASH);
 const LINE_END = 0x0a;
 
@@ -42,53 +45,83 @@ export function lastHashIn(lines: Buffer): string {
   return lines.toString('latin1', hashStart, hashStart + HASH_LENGTH);
 }
 
-/** One event: its line, its head, and a payload that is parsed only if someone reads it. */
+/** One event: its line, and a head and a payload that are parsed only if someone reads them. */
 export class StoredEvent {
   readonly sessionId: string;
-  readonly seq: number;
   readonly type: string;
   readonly v: number;
   readonly by: string;
   readonly turnId: string | null;
   readonly createdAt: string;
   readonly batch: number | undefined;
+  readonly idempotency: IdempotencyStamp | undefined;
+  private knownPayloadBytes = -1;
 
   private constructor(
     readonly line: string,
-    readonly head: Head,
+    readonly seq: number,
+    /** Its own head, or an earlier event's that differs from it only in the id and the seq. */
+    private readonly likeness: Head,
+    /** The text of what the two share, from the `type` on. */
+    private readonly likenessText: string,
+    private readonly headText: string,
     readonly hash: string,
     readonly payloadJson: string,
   ) {
-    this.sessionId = head.sessionId;
-    this.seq = head.seq;
-    this.type = head.type;
-    this.v = head.v;
-    this.by = head.by;
-    this.turnId = head.turnId;
-    this.createdAt = head.createdAt;
-    this.batch = head.batch;
+    this.sessionId = likeness.sessionId;
+    this.type = likeness.type;
+    this.v = likeness.v;
+    this.by = likeness.by;
+    this.turnId = likeness.turnId;
+    this.createdAt = likeness.createdAt;
+    this.batch = likeness.batch;
+    this.idempotency = likeness.idempotency;
   }
 
   /** `payloadJson` has no whitespace between tokens. `previousHash` is empty before seq 1. */
   static seal(head: Head, payloadJson: string, previousHash: string): StoredEvent {
     const headText = JSON.stringify(head).slice(0, -1);
-    const ownHash = chainHash(previousHash, headText, payloadJson);
-    const line = `${headText}${BEFORE_HASH}${ownHash}${BEFORE_PAYLOAD}${payloadJson}}`;
-    return new StoredEvent(line, head, ownHash, payloadJson);
+    return StoredEvent.of(head.seq, head, likenessIn(headText), headText, payloadJson, previousHash);
   }
 
-  static parse(line: string): StoredEvent {
+  /** The next event of the stream, whose head differs from this one's only in its id and seq. */
+  sealLike(id: string, payloadJson: string): StoredEvent {
+    const { likeness, likenessText, seq } = this;
+    const headText = `{"id":"${id}","sessionId":"${likeness.sessionId}","seq":${seq + 1}${likenessText}`;
+    return StoredEvent.of(seq + 1, likeness, likenessText, headText, payloadJson, this.hash);
+  }
+
+  private static of(
+    seq: number,
+    likeness: Head,
+    likenessText: string,
+    headText: string,
+    payloadJson: string,
+    previousHash: string,
+  ): StoredEvent {
+    const ownHash = chainHash(previousHash, headText, payloadJson);
+    const line = `${headText}${BEFORE_HASH}${ownHash}${BEFORE_PAYLOAD}${payloadJson}}`;
+    return new StoredEvent(line, seq, likeness, likenessText, headText, ownHash, payloadJson);
+  }
+
+  /** `previous` is the event before it in its stream. If the two are alike, no JSON is parsed. */
+  static parse(line: string, previous?: StoredEvent): StoredEvent {
     // A quote inside a string is escaped and no key of the head is named `hash`, so the first match is it.
     const headEnd = line.indexOf(BEFORE_HASH);
     const hashStart = headEnd + BEFORE_HASH.length;
     const hashEnd = hashStart + HASH_LENGTH;
-    const head = JSON.parse(`${line.slice(0, headEnd)}}`) as Head;
-    return new StoredEvent(
-      line,
-      head,
-      line.slice(hashStart, hashEnd),
-      line.slice(hashEnd + BEFORE_PAYLOAD.length, -1),
-    );
+    const headText = line.slice(0, headEnd);
+    const ownHash = line.slice(hashStart, hashEnd);
+    const payloadJson = line.slice(hashEnd + BEFORE_PAYLOAD.length, -1);
+    const likenessText = likenessIn(headText);
+    if (likenessText === previous?.likenessText)
+      return new StoredEvent(line, previous.seq + 1, previous.likeness, likenessText, headText, ownHash, payloadJson);
+    const head = JSON.parse(`${headText}}`) as Head;
+    return new StoredEvent(line, head.seq, head, likenessText, headText, ownHash, payloadJson);
+  }
+
+  get head(): Head {
+    return this.likeness.seq === this.seq ? this.likeness : (JSON.parse(`${this.headText}}`) as Head);
   }
 
   /**
@@ -96,12 +129,11 @@ export class StoredEvent {
    * That is a string of its own, where `hash` is a slice that keeps the whole line alive.
    */
   verifiedHash(previousHash: string): string | undefined {
-    const { line } = this;
-    const headEnd = line.indexOf(BEFORE_HASH);
+    const { line, headText } = this;
     // The hash leaves out the punctuation around the payload.
-    if (!line.startsWith(BEFORE_PAYLOAD, headEnd + BEFORE_HASH.length + HASH_LENGTH) || !line.endsWith('}'))
+    if (!line.startsWith(BEFORE_PAYLOAD, headText.length + BEFORE_HASH.length + HASH_LENGTH) || !line.endsWith('}'))
       return undefined;
-    const ownHash = chainHash(previousHash, line.slice(0, headEnd), this.payloadJson);
+    const ownHash = chainHash(previousHash, headText, this.payloadJson);
     return ownHash === this.hash ? ownHash : undefined;
   }
 
@@ -110,11 +142,12 @@ export class StoredEvent {
   }
 
   get payloadBytes(): number {
-    return Buffer.byteLength(this.payloadJson);
+    if (this.knownPayloadBytes < 0) this.knownPayloadBytes = Buffer.byteLength(this.payloadJson);
+    return this.knownPayloadBytes;
   }
 
   /** Its share of `MAX_APPEND_BYTES`. EventStoreDB counts the type twice on top of the data. */
   get storedBytes(): number {
-    return Buffer.byteLength(this.line) + 2 * this.type.length;
+    return Buffer.byteLength(this.headText) + FRAME_BYTES + this.payloadBytes + 2 * this.type.length;
   }
 }

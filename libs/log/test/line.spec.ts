@@ -48,12 +48,23 @@ describe('a line', () => {
       const chunk = chunkOf('a', events);
 
       expect(firstBrokenLine(chunk.bytes.toString())).toBeNull();
-      expect(eventsOf(chunk)).toEqual(events);
-      for (const { head, hash, payload, line } of eventsOf(chunk)) {
+      expect(eventsOf(chunk).map(({ line }) => line)).toEqual(events.map(({ line }) => line));
+      for (const event of eventsOf(chunk)) {
+        const { head, hash, payload, line } = event;
+        expect([event.seq, event.batch, event.idempotency]).toEqual([head.seq, head.batch, head.idempotency]);
         expect({ ...head, hash, payload }).toEqual(JSON.parse(line));
       }
     });
     fc.assert(property, { seed: 2027, numRuns: 100 });
+  });
+
+  it('is the same whether it is sealed from its head or like the one before', () => {
+    const first = StoredEvent.seal(headOf(9, { actor: { kind: 'agent', id: 'é"' } }), '{}', '');
+    const head = { ...first.head, id: '01JGZ8K3M0BBBBBBBB0000000A', seq: 10 };
+    const like = first.sealLike(head.id, '{"n":2}');
+    const { line, storedBytes } = StoredEvent.seal(head, '{"n":2}', first.hash);
+    expect([like.line, like.storedBytes, like.head]).toEqual([line, storedBytes, head]);
+    expect(StoredEvent.parse(line, first).head).toEqual(head);
   });
 
   it.each([

@@ -14,8 +14,8 @@ export interface KeyedRequest extends IdempotencyStamp {
   readonly lastSeq: number;
 }
 
-export function keyedRequestOf({ head, seq }: StoredEvent): KeyedRequest | undefined {
-  return head.idempotency && { ...head.idempotency, lastSeq: seq };
+export function keyedRequestOf({ idempotency, seq }: StoredEvent): KeyedRequest | undefined {
+  return idempotency && { ...idempotency, lastSeq: seq };
 }
 
 /**

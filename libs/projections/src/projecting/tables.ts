@@ -36,6 +36,8 @@ export const PICODOLLARS_PER_MICRODOLLAR = 1_000_000n;
 /** A wild price or report must not overflow a column, which would stop the projector for good. */
 const MAX_SUMMED_COST = toPicodollars('1000000000');
 
+export const createdDayOf = (time: string): string => time.slice(0, 'YYYY-MM-DD'.length);
+
 const timeColumn = (time: number | null): bigint | null => (time === null ? null : BigInt(time));
 
 type WorkColumns = Pick<RowOf<'Session'>, 'claimableSince' | 'catalogKey' | 'deadline' | 'leaseEpoch'>;
@@ -94,7 +96,7 @@ export const TABLES: readonly Table[] = [
       {
         sessionId: session.id,
         createdAt: BigInt(Date.parse(session.createdAt)),
-        createdDay: session.createdAt.slice(0, 'YYYY-MM-DD'.length),
+        createdDay: createdDayOf(session.createdAt),
         createdBy: session.createdBy,
         projectId: session.projectId,
         userId: session.userId,

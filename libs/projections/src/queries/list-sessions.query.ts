@@ -54,10 +54,11 @@ export class ListSessionsHandler implements IQueryHandler<ListSessionsQuery> {
     // Ids are ULIDs, so their order is the order of creation.
     const first = { orderBy: { id: order === 'newest' ? 'desc' : 'asc' }, take: limit + 1 } as const;
     // Each way to see a session walks an index of its own, where one OR of them would scan everyone's sessions.
+    const ways = sight ? waysToSee(sight) : text && [{}];
     const seen =
-      sight &&
+      ways &&
       (await Promise.all(
-        waysToSee(sight).map((way) =>
+        ways.map((way) =>
           db.session.findMany({ where: { AND: [where, way] }, ...first, select: { id: true } }),
         ),
       ));

@@ -1,7 +1,7 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { fromPicodollars, type Sight, type UsageGrouping, type Usd } from '@turnlog/domain';
 import type { PrismaClient } from '../generated/sqlite/client.js';
-import { PICODOLLARS_PER_MICRODOLLAR } from '../projecting/tables.js';
+import { createdDayOf, PICODOLLARS_PER_MICRODOLLAR } from '../projecting/tables.js';
 import { ReadModels } from '../read-models.js';
 import { waysToSee } from './sight.js';
 
@@ -36,6 +36,9 @@ export class SumUsageQuery extends Query<UsageSummary> {
     super();
   }
 }
+
+const LAST_TIME = Date.parse('9999-12-31');
+const dayOf = (time: number): string => createdDayOf(new Date(Math.max(0, Math.min(LAST_TIME, time))).toISOString());
 
 const COLUMNS = { agent: 'agentId', user: 'userId', profile: 'profileId', day: 'createdDay' } as const;
 const SUMMED = {
@@ -79,9 +82,12 @@ export class SumUsageHandler implements IQueryHandler<SumUsageQuery> {
     db: PrismaClient,
     { sight, filter: { since, until, ...columns }, grouping }: SumUsageQuery,
   ): Promise<UsageSummary> {
+    const isByDay = (grouping ?? 'day') === 'day' && !columns.createdBy && !columns.agentId;
     const where = {
       ...columns,
       createdAt: { gte: since, lt: until },
+      // Says nothing more, but leads to the index of days where no other fits.
+      createdDay: isByDay ? { gte: dayOf(since), lte: dayOf(until ?? Infinity) } : undefined,
       OR: sight ? waysToSee(sight) : undefined,
     };
     if (!grouping)
