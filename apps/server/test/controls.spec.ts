@@ -191,7 +191,7 @@ describe.each(readModelStores)('controls on $name', (store) => {
 
     const resume = await api.control(session, 'resume');
     const lease = await worker.claim(session);
-    expect(lease.granted.checkpoint).toEqual({ revision: 0, state: 'so far' });
+    expect(lease.granted.checkpoint).toMatchObject({ revision: 0, state: 'so far', manifest: null });
     expect((await lease.order()).action).toBe('confirm_ready');
     expect((await api.read(resume)).status).toBe('accepted');
     await lease.ready();

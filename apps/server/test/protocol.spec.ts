@@ -48,6 +48,7 @@ describe.each(stores)('the worker protocol on $name', (store) => {
           model: null,
           repository: null,
           kind: 'criativa',
+          technical: false,
           lease_seconds: 3600,
           checkpoint: null,
         },
@@ -205,7 +206,7 @@ describe.each(stores)('the worker protocol on $name', (store) => {
     await api.send(session, 'third');
 
     const next = await worker.run(session, '3');
-    expect(next.granted.checkpoint).toEqual({ revision: 1, state });
+    expect(next.granted.checkpoint).toEqual({ revision: 1, seq: 11, state, manifest: null });
     await next.write(note());
     expect(await typesOf(session, 2)).toEqual(['turn.started', 'note']);
     expect(await api.read(`${session.v1}/turns/2`)).toMatchObject({

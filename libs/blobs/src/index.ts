@@ -4,3 +4,4 @@ export * from './postgres-blobs.js';
 export * from './postgres-tables.js';
 export * from './s3-blobs.js';
 export * from './s3-url.js';
+export * from './manifest.js';

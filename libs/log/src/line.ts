@@ -115,7 +115,15 @@ export class StoredEvent {
     const payloadJson = line.slice(hashEnd + BEFORE_PAYLOAD.length, -1);
     const likenessText = likenessIn(headText);
     if (likenessText === previous?.likenessText)
-      return new StoredEvent(line, previous.seq + 1, previous.likeness, likenessText, headText, ownHash, payloadJson);
+      return new StoredEvent(
+        line,
+        previous.seq + 1,
+        previous.likeness,
+        likenessText,
+        headText,
+        ownHash,
+        payloadJson,
+      );
     const head = JSON.parse(`${headText}}`) as Head;
     return new StoredEvent(line, head.seq, head, likenessText, headText, ownHash, payloadJson);
   }
@@ -131,7 +139,10 @@ export class StoredEvent {
   verifiedHash(previousHash: string): string | undefined {
     const { line, headText } = this;
     // The hash leaves out the punctuation around the payload.
-    if (!line.startsWith(BEFORE_PAYLOAD, headText.length + BEFORE_HASH.length + HASH_LENGTH) || !line.endsWith('}'))
+    if (
+      !line.startsWith(BEFORE_PAYLOAD, headText.length + BEFORE_HASH.length + HASH_LENGTH) ||
+      !line.endsWith('}')
+    )
       return undefined;
     const ownHash = chainHash(previousHash, headText, this.payloadJson);
     return ownHash === this.hash ? ownHash : undefined;

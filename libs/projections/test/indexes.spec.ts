@@ -57,7 +57,10 @@ function expectSearch(steps, columns) {
 
 /** The same for a query that must sort what it has found. */
 const expectSearchThenSort = (steps, columns) =>
-  expectSearch(steps.filter((step) => !step.includes('TEMP B-TREE')), columns);
+  expectSearch(
+    steps.filter((step) => !step.includes('TEMP B-TREE')),
+    columns,
+  );
 
 const list = (filter, { sight = null, order = 'newest', cursor = undefined }: any = {}) =>
   stepsOf(() =>
@@ -135,8 +138,9 @@ describe('a usage sum', () => {
     },
   );
 
-  it.each([undefined, 'day'])('of the installation, grouped by %s, searches by the period', async (grouping) =>
-    expectSearch(await sum({ until: 1 }, grouping), ['createdDay']),
+  it.each([undefined, 'day'])(
+    'of the installation, grouped by %s, searches by the period',
+    async (grouping) => expectSearch(await sum({ until: 1 }, grouping), ['createdDay']),
   );
 
   it('of an agent searches by it', async () => expectSearch(await sum({ agentId: 'agent' }), ['agentId']));
@@ -144,8 +148,9 @@ describe('a usage sum', () => {
   it("of a member's own searches by the creator", async () =>
     expectSearch(await sum({ createdBy: 'me' }, undefined, MEMBER), ['createdBy']));
 
-  it.each(['agent', 'user', 'profile', 'day'])("of a member's own by %s searches by the creator", async (grouping) =>
-    expectSearchThenSort(await sum({ createdBy: 'me' }, grouping, MEMBER), ['createdBy']),
+  it.each(['agent', 'user', 'profile', 'day'])(
+    "of a member's own by %s searches by the creator",
+    async (grouping) => expectSearchThenSort(await sum({ createdBy: 'me' }, grouping, MEMBER), ['createdBy']),
   );
 });
 
@@ -154,8 +159,7 @@ describe('work', () => {
     expectSearch(await claim(['fake']), ['claimableSince']));
 
   it('is claimed for several profiles by an index', async () =>
-    expectSearchThenSort(await claim(['fake', 'other']), ['claimableSince']),
-  );
+    expectSearchThenSort(await claim(['fake', 'other']), ['claimableSince']));
 
   it.each(['leaseEpoch', 'deadline'])('that is due is found by %s', async (column) => {
     const heartbeats = { leaseSeconds: 30, restartPeriods() {}, silent: async () => [] };

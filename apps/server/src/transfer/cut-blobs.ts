@@ -1,7 +1,6 @@
-import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { BlobMismatch, type BlobStore, type OpenBlob, verified } from '@turnlog/blobs';
+import { BlobMismatch, type BlobStore, type OpenBlob, readManifest, verified } from '@turnlog/blobs';
 import { sessionStream } from '@turnlog/log';
 import { pMapIterable, pMapSkip } from 'p-map';
 import type { BlobName } from './backup-format.js';
@@ -27,8 +26,11 @@ async function* checked(blob: BlobName, { bytes, body }: OpenBlob): AsyncGenerat
   try {
     yield* verified(body, blob.sha256, bytes);
   } catch (cause) {
-    const fault = cause instanceof BlobMismatch ? 'is damaged' : 'cannot be read';
-    throw new Error(`The stored ${nameOf(blob)} ${fault}: ${(cause as Error).message}`, { cause });
+    const [fault, advice] =
+      cause instanceof BlobMismatch
+        ? ['is damaged', ' To go on without it, delete it and add --allow-missing-blobs.']
+        : ['cannot be read', ''];
+    throw new Error(`The stored ${nameOf(blob)} ${fault}: ${(cause as Error).message}${advice}`, { cause });
   }
 }
 
@@ -118,12 +120,8 @@ export class CutBlobs {
       // A missing one is reported in its turn.
       const stored = await this.store?.get(manifest, sha256);
       if (!stored) continue;
-      const input = Readable.from([await buffer(checked(manifest, stored))]);
-      for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-        // The server checked its form when it took the checkpoint.
-        const entry = JSON.parse(line || '{}') as { type?: string; blobs: string[] };
-        if (entry.type === 'file') for (const part of entry.blobs) hashes.add(part);
-      }
+      const content = await buffer(checked(manifest, stored));
+      for (const part of (await readManifest(Readable.from([content]))).blobs) hashes.add(part);
     }
     for (const { outputs } of kept) if (outputs) hashes.add(outputs);
     return hashes;

@@ -1,4 +1,4 @@
-import { type CheckpointFiles, filesKeptBesideNext, type Session } from '@turnlog/domain';
+import { type CheckpointFiles, filesKeptBesideNext } from '@turnlog/domain';
 import { IS_HASH } from '@turnlog/blobs';
 import { type Chunk, eventsOf, sessionIdOf, type StoredEvent } from '@turnlog/log';
 
@@ -37,12 +37,9 @@ export class NamedBlobs {
 
   private noteCheckpoint(sessionId: string, { payload }: StoredEvent): void {
     const { files } = payload as { files?: CheckpointFiles | null };
-    const keptCheckpoints: Session['keptCheckpoints'] = this.checkpoints.get(sessionId) ?? [];
+    const keptCheckpoints = this.checkpoints.get(sessionId) ?? [];
     if (!files && keptCheckpoints.length === 0) return;
-    this.checkpoints.set(sessionId, [
-      ...filesKeptBesideNext({ keptCheckpoints } as Session),
-      files ?? NO_FILES,
-    ]);
+    this.checkpoints.set(sessionId, [...filesKeptBesideNext({ keptCheckpoints }), files ?? NO_FILES]);
   }
 
   private noteResult(sessionId: string, { payload }: StoredEvent): void {

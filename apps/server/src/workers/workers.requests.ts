@@ -1,5 +1,5 @@
+import { IS_HASH } from '@turnlog/blobs';
 import { REQUEST_KINDS, START_FAILURE_CODES } from '@turnlog/domain';
-import { SHA256 } from '@turnlog/engine';
 import type * as Wire from '@turnlog/sdk';
 import { MAX_REASON_LENGTH } from '../controls/controls.requests.js';
 import { MAX_QUESTIONS, QuestionDto } from '../controls/requests.dto.js';
@@ -97,7 +97,7 @@ export class TurnEndingDto implements Wire.TurnEnding {
     description: 'The next worker gets it with its lease. At most 64 KiB.',
   })
   checkpoint_state?: string;
-  @Patterned(SHA256, {
+  @Patterned(IS_HASH, {
     optional: true,
     description: "The hash of the uploaded list of the checkpoint's files.",
   })

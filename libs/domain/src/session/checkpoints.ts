@@ -9,7 +9,9 @@ export function keptFiles({ keptCheckpoints }: Pick<Session, 'keptCheckpoints'>)
 }
 
 /** Those of them that one more checkpoint will not prune. */
-export function filesKeptBesideNext({ keptCheckpoints }: Session): CheckpointFiles[] {
+export function filesKeptBesideNext({
+  keptCheckpoints,
+}: Pick<Session, 'keptCheckpoints'>): CheckpointFiles[] {
   return keptFiles({ keptCheckpoints: keptCheckpoints.slice(1 - KEPT_CHECKPOINTS) });
 }
 

@@ -2,20 +2,31 @@ import { hash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
-import { type BlobSpace, BlobStore, BlobsUnavailable, type OpenBlob } from '@turnlog/blobs';
+import {
+  BadManifest,
+  type BlobSpace,
+  BlobStore,
+  BlobsUnavailable,
+  type Manifest,
+  type Output,
+  readManifest,
+} from '@turnlog/blobs';
 import {
   type CheckpointFiles,
   currentFiles,
   filesKeptBesideNext,
+  invalidField,
   type NewCheckpointFiles,
+  type Refusal,
   type Session,
 } from '@turnlog/domain';
 import pMap from 'p-map';
-import { badManifest, type Manifest, type Output, readManifest } from './manifest.js';
 
 /** With more new blobs than this, one listing is cheaper than asking for each. */
 const MAX_ASKED_FOR = 200;
 const AT_ONCE = 16;
+
+const badManifest = (cause: string): Refusal => invalidField('checkpoint_manifest', cause);
 
 export const filesOf = (sessionId: string): BlobSpace => ({ sessionId, kind: 'files' });
 
@@ -52,8 +63,14 @@ export class CheckpointStore {
 
   /** Null if the store no longer has the manifest. */
   async manifestOf(sessionId: string, sha256: string): Promise<Manifest | null> {
-    const stored: OpenBlob | null = await this.blobs.get(filesOf(sessionId), sha256);
-    return stored && readManifest(stored.body);
+    const stored = await this.blobs.get(filesOf(sessionId), sha256);
+    return (
+      stored &&
+      readManifest(stored.body).catch((error: unknown) => {
+        if (error instanceof BadManifest) throw badManifest(error.message);
+        return asUnavailable(error);
+      })
+    );
   }
 
   private async check(session: Session, sha256: string): Promise<CheckpointFiles> {

@@ -6,10 +6,9 @@ import {
   Query,
   QueryHandler,
 } from '@nestjs/cqrs';
-import { BlobMismatch, type BlobSpace, BlobStore, type OpenBlob } from '@turnlog/blobs';
+import { BlobMismatch, type BlobSpace, BlobStore, IS_HASH, type OpenBlob } from '@turnlog/blobs';
 import { invalidField, type LeaseClaim, notFound, Refusal } from '@turnlog/domain';
 import { SessionCache } from '../sessions/session-cache.js';
-import { SHA256 } from './manifest.js';
 
 /** A larger file is stored in parts. It is also the most that an output may take. */
 export const MAX_BLOB_BYTES = 100 * 1024 * 1024;
@@ -21,7 +20,7 @@ export interface LeasedBlob extends BlobSpace {
 }
 
 async function admit(cache: SessionCache, { sessionId, lease, sha256 }: LeasedBlob): Promise<void> {
-  if (!SHA256.test(sha256)) throw invalidField('sha256', 'must be 64 hexadecimal digits in lower case.');
+  if (!IS_HASH.test(sha256)) throw invalidField('sha256', 'must be 64 hexadecimal digits in lower case.');
   await cache.heldSession(sessionId, lease);
 }
 

@@ -1,9 +1,8 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import { BlobStore, type OpenBlob } from '@turnlog/blobs';
+import { BlobStore, IS_HASH, type OpenBlob, type Output } from '@turnlog/blobs';
 import { currentFiles, keptFiles, notFound, Refusal, type SessionRef } from '@turnlog/domain';
 import { SessionCache } from '../sessions/session-cache.js';
 import { CheckpointStore, filesOf } from './checkpoint-store.js';
-import { type Output, SHA256 } from './manifest.js';
 
 function lost(what: string): Refusal {
   return new Refusal('BLOB_LOST', `The log names ${what}, but the blob store does not have it.`);
@@ -51,7 +50,7 @@ export class OpenBlobHandler implements IQueryHandler<OpenBlobQuery> {
 
   async execute({ ref, sha256 }: OpenBlobQuery): Promise<OpenBlob> {
     const session = await this.cache.currentSession(ref);
-    if (!SHA256.test(sha256)) throw notFound('Blob', sha256);
+    if (!IS_HASH.test(sha256)) throw notFound('Blob', sha256);
     for (const files of keptFiles(session).reverse()) {
       if (!(await this.checkpoints.outputsOf(session.id, files))?.some((each) => each.sha256 === sha256))
         continue;

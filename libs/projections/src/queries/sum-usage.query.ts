@@ -38,7 +38,8 @@ export class SumUsageQuery extends Query<UsageSummary> {
 }
 
 const LAST_TIME = Date.parse('9999-12-31');
-const dayOf = (time: number): string => createdDayOf(new Date(Math.max(0, Math.min(LAST_TIME, time))).toISOString());
+const dayOf = (time: number): string =>
+  createdDayOf(new Date(Math.max(0, Math.min(LAST_TIME, time))).toISOString());
 
 const COLUMNS = { agent: 'agentId', user: 'userId', profile: 'profileId', day: 'createdDay' } as const;
 const SUMMED = {

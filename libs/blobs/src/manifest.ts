@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { invalidField, type Refusal } from '@turnlog/domain';
+import { IS_HASH } from './blob-store.js';
 
 /** A file under `out/`. One that was too large to upload has no hash. */
 export interface Output {
@@ -16,19 +16,20 @@ export interface Manifest {
   readonly outputs: Output[];
 }
 
-export const SHA256 = /^[\da-f]{64}$/;
-export const MAX_MANIFEST_ENTRIES = 200_000;
+const MAX_MANIFEST_ENTRIES = 200_000;
 const OUTPUTS_FOLDER = 'workspace/out/';
 
-export const badManifest = (cause: string): Refusal => invalidField('checkpoint_manifest', cause);
+/** Its message goes on from the manifest's name. */
+export class BadManifest extends Error {}
 
 export async function readManifest(body: Readable): Promise<Manifest> {
   const manifest: Manifest = { blobs: new Set(), outputs: [] };
   let count = 0;
   try {
     for await (const line of createInterface({ input: body, crlfDelay: Infinity })) {
-      if (++count > MAX_MANIFEST_ENTRIES) throw badManifest(`has more than ${MAX_MANIFEST_ENTRIES} entries.`);
-      if (line && !addEntry(manifest, line)) throw badManifest(`has no valid entry in line ${count}.`);
+      if (++count > MAX_MANIFEST_ENTRIES)
+        throw new BadManifest(`has more than ${MAX_MANIFEST_ENTRIES} entries.`);
+      if (line && !addEntry(manifest, line)) throw new BadManifest(`has no valid entry in line ${count}.`);
     }
   } finally {
     body.destroy();
@@ -41,7 +42,7 @@ function addEntry({ blobs, outputs }: Manifest, line: string): boolean {
   if (typeof path !== 'string' || !isPlain(path)) return false;
   if (type !== 'file') return true;
   if (!Number.isSafeInteger(bytes) || (bytes as number) < 0 || !Array.isArray(parts)) return false;
-  if (!parts.every((part) => typeof part === 'string' && SHA256.test(part))) return false;
+  if (!parts.every((part) => typeof part === 'string' && IS_HASH.test(part))) return false;
   for (const part of parts as string[]) blobs.add(part);
   if (!path.startsWith(OUTPUTS_FOLDER)) return parts.length > 0;
 
