@@ -9,7 +9,7 @@ import {
   UNKNOWN_ID,
   useServer,
 } from './support/api.js';
-import { anyStore, stores } from './support/stores.js';
+import { anyStore, readModelStores } from './support/stores.js';
 
 const KIB = 1024;
 
@@ -88,7 +88,7 @@ const payloadOfDepth = (depth: number) =>
   `{"type":"note","payload":{"a":${'['.repeat(depth - 1)}${']'.repeat(depth - 1)}}}`;
 const payloadOfBytes = (bytes: number) => note({ t: 'x'.repeat(bytes - '{"t":""}'.length) });
 
-describe.each(stores)('bad input on $name', (store) => {
+describe.each(readModelStores)('bad input on $name', (store) => {
   const api = useServer(store, NO_WORKER);
 
   let session: SessionPaths;

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { Turnlog } from '@turnlog/sdk';
 import { expectRefusal, expectStatus, useServer } from './support/api.js';
 import { HELD_STILL, type HeldLease, ManualWorker } from './support/manual-worker.js';
-import { sqlite, stores } from './support/stores.js';
+import { sqlite, readModelStores } from './support/stores.js';
 
 const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
 const BYTES = { 'content-type': 'application/octet-stream' };
 
-describe.each(stores)('files on $name', (store) => {
+describe.each(readModelStores)('files on $name', (store) => {
   const api = useServer(store, HELD_STILL);
   const worker = new ManualWorker([api]);
 

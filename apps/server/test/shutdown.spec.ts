@@ -1,6 +1,6 @@
 import { type Api, NO_WORKER, slowMessage, useServer } from './support/api.js';
 import { linesOf } from './support/event-stream.js';
-import { anyStore, stores } from './support/stores.js';
+import { anyStore, readModelStores } from './support/stores.js';
 
 const drainFor = (seconds: number) => ({ env: { TURNLOG_DRAIN_SECONDS: String(seconds) } });
 
@@ -41,7 +41,7 @@ function itStopsCleanly(api: Api, signal: NodeJS.Signals) {
   });
 }
 
-describe.each(stores)('stopping the server on $name', (store) => {
+describe.each(readModelStores)('stopping the server on $name', (store) => {
   const api = useServer(store, drainFor(0));
 
   itStopsCleanly(api, 'SIGTERM');

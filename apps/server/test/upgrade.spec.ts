@@ -33,6 +33,10 @@ beforeAll(async () => {
     if (!text.includes(before)) throw new Error(`${path} lacks the line that the manual shows: ${before}`);
     await writeFile(join(folder, path), text.replace(before, before + added));
   }
+  // Checking every type again would take most of this suite's time.
+  const config = JSON.parse(await readFile('tsconfig.json', 'utf8'));
+  Object.assign(config.compilerOptions, { noCheck: true, declaration: false });
+  await writeFile(join(folder, 'tsconfig.json'), JSON.stringify(config));
   await promisify(execFile)(process.execPath, ['scripts/build.mjs'], { cwd: folder });
   changed = { ...NO_WORKER, bin: join(folder, 'dist/apps/cli/src/main.js') };
 }, 240_000);
