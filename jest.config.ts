@@ -2,7 +2,15 @@
 import type { Config } from 'jest';
 
 // Jest's ESM mode needs a newer Node than the product does, so tests and ESM-only packages run as CommonJS.
-const esmOnlyPackages = ['@nestjs', 'path-to-regexp', 'content-disposition', 'cookie', 'p-map'];
+const esmOnlyPackages = [
+  '@nestjs',
+  'path-to-regexp',
+  'content-disposition',
+  'cookie',
+  'p-map',
+  'p-limit',
+  'yocto-queue',
+];
 
 const config: Config = {
   roots: ['<rootDir>/apps', '<rootDir>/libs'],

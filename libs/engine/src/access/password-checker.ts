@@ -8,7 +8,7 @@ const FREE_ATTEMPTS = 5;
 const FIRST_WAIT_SECONDS = 15;
 const MAX_WAIT_SECONDS = 900;
 const FORGET_MS = 3_600_000;
-/** Each takes 19 MB and a thread for a moment. */
+/** They wait for each other, so more would only time out. */
 const MAX_CHECKS_AT_ONCE = 32;
 
 function tooMany(seconds: number): Refusal {

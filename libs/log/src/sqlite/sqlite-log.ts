@@ -22,7 +22,13 @@ export class SqliteLog extends EventLog {
   ) {
     super();
     this.reader = new SqliteReader(db);
-    this.commits = new GroupCommit((chunks) => writer!.commit(chunks));
+    this.commits = new GroupCommit(async (chunks) => {
+      const positions = await writer!.commit(chunks);
+      positions.forEach(
+        (position, index) => position !== null && this.reader.remember(position, chunks[index]!),
+      );
+      return positions;
+    });
   }
 
   static open(path: string): Promise<SqliteLog> {
@@ -68,7 +74,7 @@ export class SqliteLog extends EventLog {
     if (this.isClosed) return;
     this.isClosed = true;
     await this.commits.drained();
-    this.writer?.close();
+    await this.writer?.close();
     try {
       // Leaves everything in the one file, which a person may now copy. It would hold up another writer.
       if (this.writer) this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');

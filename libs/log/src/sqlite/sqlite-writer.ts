@@ -1,6 +1,7 @@
 import Database, { type Statement } from 'libsql/promise';
 import type { Chunk } from '../chunk.js';
 import type { Position } from '../event-log.js';
+import { Checkpointer } from './checkpointer.js';
 
 // A longer WAL lets one checkpoint cover many rewrites of the same index page.
 const SETTINGS = `
@@ -21,6 +22,7 @@ export class SqliteWriter {
     private readonly begin: Statement,
     private readonly insertIfNext: Statement,
     private readonly findStored: Statement,
+    private readonly checkpointer: Checkpointer,
   ) {}
 
   static async open(path: string): Promise<SqliteWriter> {
@@ -32,6 +34,7 @@ export class SqliteWriter {
       await db.prepare('BEGIN IMMEDIATE'),
       await db.prepare(INSERT_IF_NEXT),
       findStored,
+      new Checkpointer(path),
     );
   }
 
@@ -41,6 +44,7 @@ export class SqliteWriter {
       const positions = chunks.map((chunk) => this.insert(chunk));
       // The sync happens off the main thread, which meanwhile gathers the next group.
       await this.db.exec('COMMIT');
+      this.checkpointer.afterCommit(chunks);
       return positions;
     } catch (error) {
       if (this.db.inTransaction) await this.db.exec('ROLLBACK');
@@ -48,7 +52,8 @@ export class SqliteWriter {
     }
   }
 
-  close(): void {
+  async close(): Promise<void> {
+    await this.checkpointer.close();
     this.db.close();
   }
 

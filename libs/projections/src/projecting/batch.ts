@@ -17,8 +17,8 @@ import { SessionFold } from './session-fold.js';
 import { TABLES } from './tables.js';
 import { type Totals, totalsAfter } from './totals.js';
 
-// A batch ends at either, which bounds its memory.
-const MAX_PAGES = 64;
+// A batch ends at either, which bounds its memory and how long it keeps other nodes waiting.
+const MAX_MS = 400;
 const MAX_ROWS = 3000;
 
 type Folds = Map<string, SessionFold>;
@@ -56,13 +56,9 @@ export async function foldBatch(
   let isEnd = false;
   let lastChunk: Chunk | undefined;
 
-  for (
-    let pages = 0, slice = CHUNK_BYTES;
-    !isEnd && pages < MAX_PAGES && changedRows(folds) < MAX_ROWS;
-    pages++
-  ) {
-    if (isRebuilding) slice = await giveWay(FOLDED_SLICE_BYTES);
-    else if (pages > 0) await setImmediate();
+  const deadline = performance.now() + MAX_MS;
+  do {
+    const slice = isRebuilding ? await giveWay(FOLDED_SLICE_BYTES) : CHUNK_BYTES;
     const page = await log.readAll(position, slice, through);
     await loadFolds(generation, folds, page.chunks, before);
     if (checkpoint.stalledBy) await markStalled(generation, folds);
@@ -70,7 +66,8 @@ export async function foldBatch(
     eventCount += BigInt(page.chunks.reduce((sum, { firstSeq, lastSeq }) => sum + lastSeq - firstSeq + 1, 0));
     lastChunk = page.chunks.at(-1) ?? lastChunk;
     ({ position, isEnd } = page);
-  }
+    if (!isEnd && !isRebuilding) await setImmediate();
+  } while (!isEnd && performance.now() < deadline && changedRows(folds) < MAX_ROWS);
 
   const folded = [...folds.values()].filter(({ session }) => session);
   const totals = folded.reduce<Totals>(
