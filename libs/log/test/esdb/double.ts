@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { GossipService } from '@eventstore/db-client/generated/gossip_grpc_pb.js';
 import gossip from '@eventstore/db-client/generated/gossip_pb.js';
@@ -106,7 +107,10 @@ export class EsdbDouble {
   private append(call, reply: (error: unknown, response?: AppendResp) => void) {
     const requests: AppendReq[] = [];
     call.on('data', (request) => requests.push(request));
-    call.on('end', () => {
+    call.on('end', async () => {
+      // Node also ends the stream of a client that has died, and only then says that it was cut.
+      await setImmediate();
+      await setImmediate();
       if (this.isFrozen || call.cancelled || requests.length < 2) return;
       try {
         this.admit(call.metadata);
