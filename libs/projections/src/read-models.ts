@@ -1,5 +1,6 @@
 import { Refusal, requireSession, type Session, type SessionRef, unrestricted } from '@turnlog/domain';
 import { type EventLog, type Position, readChunks, readEvent, sessionStream } from '@turnlog/log';
+import DataLoader from 'dataloader';
 import type { Checkpoint, PrismaClient } from './generated/sqlite/client.js';
 import type { GenerationStore } from './generations/generation.js';
 import { Shelf } from './generations/shelf.js';
@@ -11,6 +12,16 @@ type Read<Result> = (db: PrismaClient) => Promise<Result>;
 
 /** The ways to read the live generation without being stale. Each read stays with one generation throughout. */
 export class ReadModels {
+  /** Sessions that are asked for in one turn of the event loop share a query, which costs far more than a row. */
+  private readonly rows = new DataLoader<string, SessionFold>(
+    (ids) => this.asProjected((db) => foldsOfRows(db, ids)),
+    {
+      cache: false,
+      maxBatchSize: 500,
+      batchScheduleFn: (load) => setImmediate(load),
+    },
+  );
+
   private constructor(
     private readonly log: EventLog,
     readonly succession: Succession,
@@ -64,7 +75,7 @@ export class ReadModels {
 
   /** For a read of one session: its row and whatever the log holds beyond it, however far behind the projector is. */
   async fold(sessionId: string): Promise<SessionFold> {
-    const fold = await this.foldTail(sessionId, await this.asProjected((db) => foldOfRow(db, sessionId)));
+    const fold = await this.foldTail(sessionId, await this.rows.load(sessionId));
     if (fold.lastSeq === 0 || fold.lastSeq > fold.projectedSeq) return fold;
     // The next event is chained to this hash, so a wrong row would damage the log for good.
     const last = await readEvent(this.log, sessionStream(sessionId), fold.lastSeq);
@@ -77,7 +88,7 @@ export class ReadModels {
     readRows: Read<Rows>,
   ): Promise<{ session: Session; fold: SessionFold; rows: Rows }> {
     const { fold, rows } = await this.asProjected(async (db) => ({
-      fold: await foldOfRow(db, ref.sessionId),
+      fold: (await foldsOfRows(db, [ref.sessionId]))[0]!,
       rows: await readRows(db),
     }));
     await this.foldTail(ref.sessionId, fold);
@@ -111,8 +122,11 @@ export class ReadModels {
   }
 }
 
-async function foldOfRow(db: PrismaClient, id: string): Promise<SessionFold> {
-  return SessionFold.ofRow(
-    await db.session.findUnique({ where: { id }, select: { state: true, hash: true } }),
-  );
+async function foldsOfRows(db: PrismaClient, ids: readonly string[]): Promise<SessionFold[]> {
+  const rows = await db.session.findMany({
+    where: { id: { in: [...ids] } },
+    select: { id: true, state: true, hash: true },
+  });
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  return ids.map((id) => SessionFold.ofRow(byId.get(id) ?? null));
 }

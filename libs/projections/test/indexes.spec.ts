@@ -109,6 +109,12 @@ describe('a list of sessions', () => {
 
   it.each(FILTERS)('searches by %s or by what a member sees', async (column, value) => {
     expectSearch(await list({ [column]: value }, { sight: MEMBER }), [column, 'createdBy', 'projectId']);
+    if (column === 'agentId') return;
+    const steps = [
+      ...(await list({ [column]: value }, { sight: MEMBER })),
+      ...(await list({ projectId: 'p', [column]: value })),
+    ];
+    expect(steps.filter((step) => !/COVERING INDEX Session_by_|\(id=\?\)/.test(step))).toEqual([]);
   });
 
   it('walks the ids in order when it has no filter', async () => {

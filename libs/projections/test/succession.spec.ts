@@ -190,6 +190,19 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('generations 
     await until(async () => (await stored()).length === 1);
   });
 
+  it('indexes a title of very long characters', async () => {
+    const marks = (n) =>
+      Array.from({ length: 40 }, (_, at) => String.fromCharCode(0x1dc0 + ((n * 7 + at * at * n) % 58)));
+    const session = writer('B');
+    await session.create();
+    const title = Array.from(
+      { length: 80 },
+      (_, n) => String.fromCharCode(0x4e00 + n * 97) + marks(n).join(''),
+    ).join('');
+    await session.append([{ type: 'session.renamed', payloadJson: JSON.stringify({ title }) }]);
+    expect(await ids()).toEqual(['A', 'B']);
+  });
+
   it('says that a table is gone', async () => {
     const schema = database ? `turnlog_${node.liveName}.` : '';
     await node.complete((db) => db.$executeRawUnsafe(`DROP TABLE ${schema}"Receipt"`));

@@ -54,7 +54,7 @@ export class ListSessionsHandler implements IQueryHandler<ListSessionsQuery> {
     // Ids are ULIDs, so their order is the order of creation.
     const first = { orderBy: { id: order === 'newest' ? 'desc' : 'asc' }, take: limit + 1 } as const;
     // Each way to see a session walks an index of its own, where one OR of them would scan everyone's sessions.
-    const ways = sight ? waysToSee(sight) : text && [{}];
+    const ways = sight ? waysToSee(sight) : text || columns.projectId || columns.agentId ? [{}] : undefined;
     const seen =
       ways &&
       (await Promise.all(
