@@ -2,7 +2,7 @@ import type { Progress, TransferOptions } from '@turnlog/server';
 import { Command, Option } from 'commander';
 import { notBlank } from './arguments.js';
 import { safeLine } from './escape.js';
-import { print } from './output.js';
+import { exitWhenStdoutFails, print } from './output.js';
 import { count, withProgressBar } from './progress-bar.js';
 
 type Host = typeof import('@turnlog/server');
@@ -17,6 +17,7 @@ const progress: Progress = (label, step) =>
 const hostCommand = (name: string, description: string): Command =>
   new Command(name)
     .description(description)
+    .hook('preAction', exitWhenStdoutFails)
     .option(
       '--data <dir>',
       'the data folder, unless $TURNLOG_LOG_URL names the log (default: $TURNLOG_DATA, else .turnlog)',
