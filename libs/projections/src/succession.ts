@@ -1,6 +1,7 @@
 import { Logger } from '@nestjs/common';
 import { Refusal, unavailable } from '@turnlog/domain';
 import type { EventLog, Position } from '@turnlog/log';
+import pLimit from 'p-limit';
 import { settle, type Shelf, stageOf } from './generations/shelf.js';
 import { RunningGeneration } from './running-generation.js';
 
@@ -14,7 +15,7 @@ export class Succession {
   next: RunningGeneration | undefined;
   private readonly logger = new Logger('Projector');
   private readonly replaced = new Set<RunningGeneration>();
-  private lastStep: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
 
@@ -33,7 +34,8 @@ export class Succession {
   async close(): Promise<void> {
     this.isClosed = true;
     clearTimeout(this.timer);
-    await this.lastStep;
+    // Waits for the step that is under way.
+    await this.oneAtATime(() => {});
     await Promise.all([this.live, this.next, ...this.replaced].map((each) => each?.close()));
   }
 
@@ -75,8 +77,7 @@ export class Succession {
   }
 
   private inTurn(step: () => Promise<void>): Promise<void> {
-    const done = this.lastStep.then(() => (this.isClosed ? undefined : step()));
-    this.lastStep = done.catch(() => {});
+    const done = this.oneAtATime(() => (this.isClosed ? undefined : step()));
     return done.catch((error: unknown) => {
       throw error instanceof Refusal ? error : unavailable('The database', error);
     });

@@ -10,9 +10,8 @@ import { Operation } from '../http/authentication.js';
 import { requireNoFields } from '../http/dto.js';
 import { OpenWaits } from '../http/open-waits.js';
 import type { Request } from '../http/request.js';
-import { sendStream } from '../http/streaming.js';
+import { NDJSON_TYPE, sendStream } from '../http/streaming.js';
 
-const NDJSON = 'application/x-ndjson';
 const PROGRESS_MS = 500;
 
 const line = (value: CheckLine): string => `${JSON.stringify(value)}\n`;
@@ -30,11 +29,11 @@ export class CheckController {
   @Operation('audit', 'Refold the log, and compare every read model with it')
   @ApiOkResponse({
     description: 'Lines of `type` `progress`, then one `result`, or one `error` if the check could not end.',
-    content: { [NDJSON]: { schema: { type: 'string' } } },
+    content: { [NDJSON_TYPE]: { schema: { type: 'string' } } },
   })
   check(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     requireNoFields(request.body);
-    return sendStream(reply, { 'content-type': NDJSON }, this.lines(this.waits.signalFor(reply)));
+    return sendStream(reply, { 'content-type': NDJSON_TYPE }, this.lines(this.waits.signalFor(reply)));
   }
 
   /** Progress also keeps the connection from falling silent. */

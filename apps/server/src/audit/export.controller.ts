@@ -6,10 +6,8 @@ import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
 import { OpenWaits } from '../http/open-waits.js';
 import { type Request, sessionRefOf } from '../http/request.js';
-import { sendStream } from '../http/streaming.js';
+import { NDJSON_TYPE, sendStream } from '../http/streaming.js';
 import { ExportDto } from './export.requests.js';
-
-const NDJSON_TYPE = 'application/x-ndjson';
 
 @ApiTags('Audit')
 @Controller('v1/audit')

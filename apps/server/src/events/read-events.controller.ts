@@ -15,13 +15,12 @@ import { requireUnset, toDto } from '../http/dto.js';
 import { canonicalId } from '../http/fields.js';
 import { type Request, sessionRefOf } from '../http/request.js';
 import { OpenWaits } from '../http/open-waits.js';
-import { JSON_TYPE, sendStream } from '../http/streaming.js';
+import { JSON_TYPE, NDJSON_TYPE, sendStream } from '../http/streaming.js';
 import { EventDto, EventPageDto } from './events.answers.js';
 import { DEFAULT_PAGE_LIMIT, ReadEventsDto, ResumeHeaderDto } from './events.requests.js';
 import { ndjsonBody, pageBody, SSE_KEEP_ALIVE, sseBody } from './framing.js';
 
 const SSE_TYPE = 'text/event-stream';
-const NDJSON_TYPE = 'application/x-ndjson';
 const KEEP_ALIVE_MS = 15_000;
 
 @ApiTags('Events')

@@ -4,6 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { logFailure } from './errors.js';
 
 export const JSON_TYPE = 'application/json; charset=utf-8';
+export const NDJSON_TYPE = 'application/x-ndjson';
 
 /** Resolves when the client has taken what was written, or has gone. */
 function drained(response: ServerResponse): Promise<void> {

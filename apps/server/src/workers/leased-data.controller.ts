@@ -8,11 +8,10 @@ import type { FastifyReply } from 'fastify';
 import { BYTES_SCHEMA, BYTES_TYPE, Download, sendBytes } from '../files/download.js';
 import { Operation } from '../http/authentication.js';
 import type { Request } from '../http/request.js';
+import { NDJSON_TYPE } from '../http/streaming.js';
 import { holdingOf, LEASE_PATH } from './holding.js';
 import { WorkerGateway } from './worker-gateway.js';
 import { HistoryDto } from './workers.requests.js';
-
-const NDJSON = 'application/x-ndjson';
 
 function blobOf({ params }: Request): BlobRef {
   const kind = BLOB_KINDS.find((each) => each === params.kind);
@@ -54,12 +53,12 @@ export class LeasedDataController {
 
   @Get('events')
   @Operation('worker', 'Read the last events before a seq, up to 512 KiB of them', { takesQuery: true })
-  @ApiOkResponse({ description: 'Oldest first.', content: { [NDJSON]: { schema: { type: 'string' } } } })
+  @ApiOkResponse({ description: 'Oldest first.', content: { [NDJSON_TYPE]: { schema: { type: 'string' } } } })
   async history(
     @Req() request: Request,
     @Query() { beforeSeq = Infinity }: HistoryDto,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    void reply.type(NDJSON).send(await this.gateway.readHistory(holdingOf(request), beforeSeq));
+    void reply.type(NDJSON_TYPE).send(await this.gateway.readHistory(holdingOf(request), beforeSeq));
   }
 }

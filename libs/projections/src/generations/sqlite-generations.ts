@@ -5,6 +5,7 @@ import { type Client, type Config, createClient } from '@libsql/client/sqlite3';
 import { PrismaLibSql } from '@prisma/adapter-libsql';
 import type { Position } from '@turnlog/log';
 import Database from 'libsql/promise';
+import pLimit from 'p-limit';
 import { DDL } from '../generated/schema.js';
 import { PrismaClient } from '../generated/sqlite/client.js';
 import { type Row, scriptOf, type Spelling } from './changes.js';
@@ -23,7 +24,7 @@ class OneConnectionAdapter extends PrismaLibSql {
 export class SqliteGenerations implements GenerationStore {
   readonly unusedMs = 0;
   private readonly opened = new Set<string>();
-  private lastWork: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
 
   constructor(private readonly folder: string) {}
 
@@ -34,9 +35,7 @@ export class SqliteGenerations implements GenerationStore {
 
   /** The data folder has one server. */
   exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.lastWork.then(work);
-    this.lastWork = done.catch(() => {});
-    return done;
+    return this.oneAtATime(work);
   }
 
   async list(): Promise<string[]> {
