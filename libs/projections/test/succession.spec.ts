@@ -190,6 +190,15 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('generations 
     await until(async () => (await stored()).length === 1);
   });
 
+  it('drops what a check has left behind, but not while it runs', async () => {
+    const left = await node.succession.shelf.openForCheck();
+    await node.succession.review();
+    expect(await stored()).toContain(left.name);
+    await left.close();
+    await until(async () => (await stored()).length === 1);
+    expect(await stored()).toEqual([node.liveName]);
+  });
+
   it('indexes a title of very long characters', async () => {
     const marks = (n) =>
       Array.from({ length: 40 }, (_, at) => String.fromCharCode(0x1dc0 + ((n * 7 + at * at * n) % 58)));

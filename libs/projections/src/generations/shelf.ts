@@ -69,14 +69,15 @@ export class Shelf {
     await this.store.exclusively(() => this.store.drop(name));
   }
 
-  /** Drops what the live generation has replaced, and what other builds have left behind. */
+  /** Drops what the live generation has replaced, and what checks and other builds have left behind. */
   async sweep(stored: readonly string[], live: Generation): Promise<void> {
     const unusedSince = new Map<string, number>();
     for (const name of stored) {
       if (name === live.name || this.mayFollow(name, live.name) || (await this.store.isInUse(name))) continue;
       unusedSince.set(name, this.unusedSince.get(name) ?? performance.now());
-      if (this.names.isOfThisBuild(name) || performance.now() - unusedSince.get(name)! >= this.store.unusedMs)
-        await this.drop(name);
+      // Only another build's may be wanted again. A check's is left when its connections outlive its own drop.
+      const isSpent = this.names.isOfThisBuild(name) || this.names.isOfCheck(name);
+      if (isSpent || performance.now() - unusedSince.get(name)! >= this.store.unusedMs) await this.drop(name);
     }
     this.unusedSince = unusedSince;
   }
