@@ -16,7 +16,7 @@ export const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mti
 export function isBuildStale() {
   const inputs = [
     ...filesUnder('apps', 'libs').filter(isSource),
-    ...filesUnder('prisma'),
+    ...filesUnder('prisma', 'scripts'),
     'package-lock.json',
   ];
   const builtAt = modified('dist/.built');

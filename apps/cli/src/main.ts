@@ -13,7 +13,8 @@ const { version, description } = createRequire(import.meta.url)('turnlog/package
   description: string;
 };
 
-// Node would optimise fetch's HTTP parser in the background, and wait for that before it exits.
+// Node would optimise fetch's HTTP parser in the background, and wait for that before it exits. Optimising
+// Prisma's query compiler, whose plans are cached, would cost a server 45 MB and gain nothing.
 if (process.argv[2] !== 'worker') setFlagsFromString('--liftoff-only');
 
 const program = new Command('turnlog').description(description).version(version).exitOverride();

@@ -5,16 +5,10 @@ import { type RunningServer, startServer } from './server.js';
 import { readSettings, type ServeOptions } from './settings.js';
 import { StartError } from './start-error.js';
 
-const MEMORY_FLAGS = [
-  // Prisma's query compiler is WebAssembly whose plans are cached. Optimising it keeps 45 MB and gains nothing.
-  '--liftoff-only',
-  // On a large machine V8 lets the heap grow to four times what is live before it collects.
-  '--heap-growing-percent=50',
-];
-
 /** Runs a server as this whole process: until a signal, and then to a clean stop. */
 export async function serve(options: ServeOptions): Promise<void> {
-  for (const flag of MEMORY_FLAGS) setFlagsFromString(flag);
+  // On a large machine V8 lets the heap grow to four times what is live before it collects.
+  setFlagsFromString('--heap-growing-percent=50');
   // The log holds every conversation, so no other user may read the files.
   process.umask(0o077);
   // Output may go to the disk that has just filled up, which must not take the server down.

@@ -1,0 +1,18 @@
+import { readdirSync, readFileSync } from 'node:fs';
+
+const PACKAGE_FOLDER = /.*node_modules\/(@[^/]+\/)?[^/]+/;
+const LICENCE_FILE = /^(licen[cs]e|notice|copying|copyright)/i;
+
+function noticeOf(folder) {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const texts = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && LICENCE_FILE.test(entry.name))
+    .map((entry) => readFileSync(`${folder}/${entry.name}`, 'utf8').trim());
+  return [`===== ${name} ${version} (${license}) =====`, ...texts].join('\n\n');
+}
+
+/** The licences of the packages that these files belong to. */
+export function noticesFor(paths) {
+  const folders = new Set(paths.flatMap((path) => path.match(PACKAGE_FOLDER)?.[0] ?? []));
+  return `${[...folders].sort().map(noticeOf).join('\n\n')}\n`;
+}
