@@ -1,5 +1,6 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Turnlog } from '@turnlog/sdk';
 import {
   all,
@@ -265,8 +266,12 @@ describe('usage', () => {
 
   it("loads none of the server's packages for a client command", async () => {
     const { stderr } = await start(['sessions', '-n', '1'], { NODE_DEBUG: 'esm' }).done;
-    expect(stderr).toContain('node_modules/commander');
-    expect(stderr).not.toMatch(/node_modules\/(@nestjs|@prisma|libsql)/);
+    // A chunk of the bundle names each module that it holds.
+    const urls = [...new Set(stderr.match(/file:[^\s']+\.m?js\b/g))];
+    const chunks = await Promise.all(urls.map((url) => readFile(fileURLToPath(url), 'utf8')));
+    const packages = [...urls, ...chunks].join('\n').match(/(?<=node_modules\/)[@\w-]+/g);
+    expect(packages).toContain('commander');
+    for (const name of ['@nestjs', '@prisma', 'libsql']) expect(packages).not.toContain(name);
   });
 });
 
