@@ -10,6 +10,7 @@ export * from './queries/get-receipt.query.js';
 export * from './queries/list-generations.query.js';
 export * from './queries/list-sessions.query.js';
 export * from './queries/list-turns.query.js';
+export { readMessage } from './queries/messages.js';
 export * from './queries/sum-usage.query.js';
 export * from './read-models.js';
 export * from './reproject.command.js';

@@ -51,6 +51,30 @@ async function breakProjector(readModels) {
   return () => db.$executeRaw`DROP TRIGGER broken`;
 }
 
+it('lists the messages of turns that lie close together or far apart, in few reads and one at a time', async () => {
+  const live = await open();
+  const session = writer('A');
+  const messages = Array.from({ length: 30 }, (_, n) => `é${n}`.repeat(n % 7 === 3 ? 20_000 : 1));
+  await session.create(messages[0]);
+  for (const [n, message] of messages.slice(1).entries()) {
+    if (n % 10 === 9) await session.append(Array(100).fill({ type: 'note', payloadJson: '{}' }));
+    await session.send({ type: 'sendMessage', message });
+  }
+  await rowsOf(live);
+
+  const read = log.read.bind(log);
+  const underWay = [];
+  let count = 0;
+  jest.spyOn(log, 'read').mockImplementation((...range) => {
+    underWay.push(++count);
+    return read(...range).finally(() => count--);
+  });
+  const page = await new ListTurnsHandler(live, log).execute(new ListTurnsQuery(unrestricted('A'), 0, 100));
+  expect(page.items.map(({ message }) => message)).toEqual(messages);
+  expect(underWay.length).toBeLessThan(15);
+  expect(Math.max(...underWay)).toBe(1);
+});
+
 it('projects status, revision, nextSeq, turns, receipts and exact usage', async () => {
   const live = await open();
   const session = writer('A');

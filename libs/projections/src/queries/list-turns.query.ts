@@ -1,15 +1,9 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import {
-  currentPayload,
-  type EnginePayloads,
-  type SessionRef,
-  type Turn,
-  turnView,
-  type TurnView,
-} from '@turnlog/domain';
-import { EventLog, readEvent, sessionStream } from '@turnlog/log';
+import { type SessionRef, type Turn, turnView, type TurnView } from '@turnlog/domain';
+import { EventLog } from '@turnlog/log';
 import { ReadModels } from '../read-models.js';
 import type { Page } from './list-sessions.query.js';
+import { readMessages } from './messages.js';
 
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 
@@ -45,16 +39,10 @@ export class ListTurnsHandler implements IQueryHandler<ListTurnsQuery> {
       bytes += turn.messageBytes;
     }
     const lastListed = afterTurn + turns.length;
+    const messages = await readMessages(this.log, sessionId, turns);
     return {
-      items: await Promise.all(
-        turns.map(async (turn) => turnView(sessionId, turn, await readMessage(this.log, sessionId, turn))),
-      ),
+      items: turns.map((turn, index) => turnView(sessionId, turn, messages[index]!)),
       nextCursor: lastListed < session.turnCount ? String(lastListed) : null,
     };
   }
-}
-
-export async function readMessage(log: EventLog, sessionId: string, { messageSeq }: Turn): Promise<string> {
-  const queued = await readEvent(log, sessionStream(sessionId), messageSeq);
-  return (currentPayload(queued!) as EnginePayloads['turn.queued']).message;
 }
