@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { EventsHandler, type IEventHandler } from '@nestjs/cqrs';
 import { isClosed, type Session, type SessionRef } from '@turnlog/domain';
-import { type Chunk, EventLog, sessionStream } from '@turnlog/log';
+import { type Chunk, cutChunk, EventLog, sessionStream } from '@turnlog/log';
 import { SessionAdvancedEvent } from '../sessions/session-advanced.event.js';
 import { SessionCache } from '../sessions/session-cache.js';
 import { Tail } from './tail.js';
@@ -61,7 +61,7 @@ export class LiveTails implements IEventHandler<SessionAdvancedEvent> {
       for (let seq = afterSeq; !signal.aborted;) {
         const session = tail.session!;
         if (seq < session.lastSeq) {
-          const chunk = tail.recent.get(seq + 1) ?? (await this.catchUp(session, seq));
+          const chunk = tail.recent.get(seq + 1) ?? (await this.catchUp(tail, seq));
           yield chunk;
           seq = chunk.lastSeq;
         } else if (isClosed(session)) return;
@@ -72,14 +72,17 @@ export class LiveTails implements IEventHandler<SessionAdvancedEvent> {
     }
   }
 
-  private async catchUp({ id, lastSeq }: Session, afterSeq: number): Promise<Chunk> {
+  private async catchUp(tail: Tail, afterSeq: number): Promise<Chunk> {
+    const { id, lastSeq } = tail.session!;
     // Lets other requests in between the reads of a long replay.
     await setImmediate();
-    return (await this.log.read(sessionStream(id), {
-      afterSeq,
-      throughSeq: lastSeq,
-      maxBytes: CATCH_UP_BYTES,
-    }))!;
+    const range = { afterSeq, throughSeq: lastSeq, maxBytes: CATCH_UP_BYTES };
+    const chunk = (await this.log.read(sessionStream(id), range))!;
+    if (chunk.lastSeq !== tail.session!.lastSeq) return chunk;
+
+    // A reader holds its last chunk for as long as it waits, so a replay ends with a small one that all share.
+    const last = tail.share(cutChunk(chunk, { ...range, afterSeq: lastSeq - 1 }));
+    return chunk.firstSeq === lastSeq ? last : cutChunk(chunk, { ...range, throughSeq: lastSeq - 1 });
   }
 
   private async watch(ref: SessionRef, signal: AbortSignal): Promise<Watch> {
@@ -102,6 +105,10 @@ export class LiveTails implements IEventHandler<SessionAdvancedEvent> {
       close();
       throw error;
     }
-    return { tail, wake, close, changed: () => new Promise((resolve) => (resolveChange = resolve)) };
+    const changed = (): Promise<void> => {
+      tail.noteCaughtUp();
+      return new Promise((resolve) => (resolveChange = resolve));
+    };
+    return { tail, wake, close, changed };
   }
 }

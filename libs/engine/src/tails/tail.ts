@@ -11,21 +11,39 @@ export class Tail {
   /** The last few appends by their first seq. Readers that keep up share them; the rest read the log. */
   readonly recent = new Map<number, Chunk>();
   private recentBytes = 0;
+  private caughtUpCount = 0;
 
   advance(session: Session, chunk?: Chunk): void {
     if (session.lastSeq <= (this.session?.lastSeq ?? 0)) return;
     this.session = session;
     if (chunk) this.remember(chunk);
+    this.caughtUpCount = 0;
     for (const wake of this.watchers) wake();
   }
 
+  /** Once every watcher waits for the next advance, none has a use for the earlier appends. */
+  noteCaughtUp(): void {
+    if (++this.caughtUpCount >= this.watchers.size) this.trimTo(0);
+  }
+
+  /** One copy for all readers of the session's last event, which may be part of a larger buffer. */
+  share(last: Chunk): Chunk {
+    if (!this.recent.has(last.firstSeq)) this.remember({ ...last, bytes: Buffer.from(last.bytes) });
+    return this.recent.get(last.firstSeq)!;
+  }
+
   private remember(chunk: Chunk): void {
+    this.recent.set(chunk.firstSeq, chunk);
+    this.recentBytes += chunk.bytes.length;
+    this.trimTo(MAX_RECENT_BYTES);
+  }
+
+  /** The newest always stays. */
+  private trimTo(maxBytes: number): void {
     for (const [firstSeq, oldest] of this.recent) {
-      if (this.recentBytes + chunk.bytes.length <= MAX_RECENT_BYTES) break;
+      if (this.recentBytes <= maxBytes || this.recent.size === 1) break;
       this.recent.delete(firstSeq);
       this.recentBytes -= oldest.bytes.length;
     }
-    this.recent.set(chunk.firstSeq, chunk);
-    this.recentBytes += chunk.bytes.length;
   }
 }
