@@ -168,7 +168,7 @@ describe('work', () => {
     expectSearchThenSort(await claim(['fake', 'other']), ['claimableSince']));
 
   it.each(['leaseEpoch', 'deadline'])('that is due is found by %s', async (column) => {
-    const heartbeats = { leaseSeconds: 30, restartPeriods() {}, silent: async () => [] };
+    const heartbeats = { leaseSeconds: 30, silent: async () => [], diedWithItsServer: () => false };
     const saga = new TimersSaga(readModels, heartbeats as any);
     expectSearch(await stepsOf(() => saga['sweep']()), [column]);
   });

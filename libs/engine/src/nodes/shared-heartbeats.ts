@@ -16,8 +16,6 @@ const SILENT = `
 
 /** For several nodes: in PostgreSQL and on its clock, so a worker may beat on any node. */
 export class SharedHeartbeats extends Heartbeats {
-  private patientUntil = 0;
-
   constructor(
     readonly leaseSeconds: number,
     private readonly pool: pg.Pool,
@@ -32,14 +30,13 @@ export class SharedHeartbeats extends Heartbeats {
   async silent(held: readonly HeldLease[]): Promise<HeldLease[]> {
     if (held.length === 0) return [];
     await this.query(START_PERIODS, columnsOf(held));
-    if (performance.now() < this.patientUntil) return [];
     const silent = new Set((await this.query(SILENT, [this.leaseSeconds])).map(leaseName));
     return held.filter((lease) => silent.has(leaseName(lease)));
   }
 
-  /** The outage may have been this node's alone, so the others go on judging. */
-  restartPeriods(): void {
-    this.patientUntil = performance.now() + this.leaseSeconds * 1000;
+  /** Another node's built-in worker may well be alive. */
+  diedWithItsServer(): boolean {
+    return false;
   }
 
   private async query(sql: string, values: unknown[]): Promise<LeaseKey[]> {

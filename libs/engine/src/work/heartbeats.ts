@@ -1,11 +1,12 @@
-import { type Lease, SYSTEM } from '@turnlog/domain';
-
 export interface LeaseKey {
   readonly sessionId: string;
   readonly epoch: number;
 }
 
-export type HeldLease = LeaseKey & Lease;
+export interface HeldLease extends LeaseKey {
+  /** Null for a worker outside any server. */
+  readonly builtInWorkerId: string | null;
+}
 
 /** When each lease was last heard of. Heartbeats are no events, and no generation holds them. */
 export abstract class Heartbeats {
@@ -16,8 +17,8 @@ export abstract class Heartbeats {
   /** Of all the leases that are held, those silent for a whole period. One never heard of starts a period now. */
   abstract silent(held: readonly HeldLease[]): Promise<HeldLease[]>;
 
-  /** After an outage no worker could have been heard, so every lease gets a full period. */
-  abstract restartPeriods(): void;
+  /** Whether its worker is known to have ended with an earlier server, so that waiting for it is of no use. */
+  abstract diedWithItsServer(lease: HeldLease): boolean;
 }
 
 export const leaseName = ({ sessionId, epoch }: LeaseKey): string => `${sessionId}/${epoch}`;
@@ -40,17 +41,10 @@ export class LocalHeartbeats extends Heartbeats {
   async silent(held: readonly HeldLease[]): Promise<HeldLease[]> {
     const now = performance.now();
     this.heardAt = new Map(held.map(leaseName).map((key) => [key, this.heardAt.get(key) ?? now]));
-    return held.filter(
-      (lease) =>
-        this.diedWithItsServer(lease) || now - this.heardAt.get(leaseName(lease))! > this.leaseSeconds * 1000,
-    );
+    return held.filter((lease) => now - this.heardAt.get(leaseName(lease))! > this.leaseSeconds * 1000);
   }
 
-  restartPeriods(): void {
-    this.heardAt.clear();
-  }
-
-  private diedWithItsServer({ holder, workerId }: HeldLease): boolean {
-    return holder === SYSTEM.by && workerId !== this.builtInWorkerId;
+  diedWithItsServer({ builtInWorkerId }: HeldLease): boolean {
+    return builtInWorkerId !== null && builtInWorkerId !== this.builtInWorkerId;
   }
 }

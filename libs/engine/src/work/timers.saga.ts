@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Saga } from '@nestjs/cqrs';
-import { type Session, type SessionCommand, SYSTEM, unrestricted } from '@turnlog/domain';
+import { type SessionCommand, SYSTEM, unrestricted } from '@turnlog/domain';
 import { ReadModels } from '@turnlog/projections';
 import { exhaustMap, mergeAll, type Observable, timer } from 'rxjs';
 import { ChangeSessionCommand } from '../sessions/change-session.command.js';
@@ -33,7 +33,10 @@ export class TimersSaga {
 
   private async sweep(): Promise<ChangeSessionCommand[]> {
     const { leased, due } = await this.readModels.current(async (db) => ({
-      leased: await db.session.findMany({ where: { leaseEpoch: { gt: 0 } }, select: { state: true } }),
+      leased: await db.session.findMany({
+        where: { leaseEpoch: { gt: 0 } },
+        select: { id: true, leaseEpoch: true, builtInWorkerId: true },
+      }),
       due: await db.session.findMany({
         where: { deadline: { lte: Date.now() } },
         orderBy: { deadline: 'asc' },
@@ -43,24 +46,27 @@ export class TimersSaga {
     }));
 
     const mayLoseWorker = this.noteSweep();
-    const held = leased
-      .map(({ state }) => JSON.parse(state) as Session)
-      .map(({ id, lease }) => ({ sessionId: id, ...lease! }));
-    const silent = await this.heartbeats.silent(held);
+    const held = leased.map(({ id, leaseEpoch, builtInWorkerId }) => ({
+      sessionId: id,
+      epoch: leaseEpoch!,
+      builtInWorkerId,
+    }));
+    // Asked at every sweep, since that is when a lease that was never heard of starts its period.
+    const silent = new Set(await this.heartbeats.silent(held));
+    const lost = held.filter(
+      (lease) => (mayLoseWorker && silent.has(lease)) || this.heartbeats.diedWithItsServer(lease),
+    );
     return [
-      ...silent.map(({ sessionId, epoch }) => send(sessionId, { type: 'expireLease', epoch })),
+      ...lost.map(({ sessionId, epoch }) => send(sessionId, { type: 'expireLease', epoch })),
       ...due.map(({ id }) => send(id, { type: 'tick', mayLoseWorker })),
     ];
   }
 
-  /** Whether workers have had a full lease period to reach this node. */
+  /** Whether workers have had a full lease period to reach this node. During an outage none could be heard. */
   private noteSweep(): boolean {
     const now = performance.now();
     const periodMs = this.heartbeats.leaseSeconds * 1000;
-    if (now - this.sweptAt > SWEEP_MS + periodMs / 2) {
-      this.heartbeats.restartPeriods();
-      this.outageEndedAt = now;
-    }
+    if (now - this.sweptAt > SWEEP_MS + periodMs / 2) this.outageEndedAt = now;
     this.sweptAt = now;
     return now - this.outageEndedAt > periodMs;
   }

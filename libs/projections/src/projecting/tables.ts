@@ -5,6 +5,7 @@ import {
   nextDeadline,
   runView,
   type Session,
+  SYSTEM,
   toPicodollars,
 } from '@turnlog/domain';
 import type { Prisma } from '../generated/sqlite/client.js';
@@ -40,10 +41,19 @@ export const createdDayOf = (time: string): string => time.slice(0, 'YYYY-MM-DD'
 
 const timeColumn = (time: number | null): bigint | null => (time === null ? null : BigInt(time));
 
-type WorkColumns = Pick<RowOf<'Session'>, 'claimableSince' | 'catalogKey' | 'deadline' | 'leaseEpoch'>;
+type WorkColumns = Pick<
+  RowOf<'Session'>,
+  'claimableSince' | 'catalogKey' | 'deadline' | 'leaseEpoch' | 'builtInWorkerId'
+>;
 
 /** A session that this build cannot fold is left to the workers and timers of a build that can. */
-const NO_WORK: WorkColumns = { claimableSince: null, catalogKey: null, deadline: null, leaseEpoch: null };
+const NO_WORK: WorkColumns = {
+  claimableSince: null,
+  catalogKey: null,
+  deadline: null,
+  leaseEpoch: null,
+  builtInWorkerId: null,
+};
 
 function workColumns(session: Session): WorkColumns {
   return {
@@ -51,6 +61,7 @@ function workColumns(session: Session): WorkColumns {
     catalogKey: isClosed(session) ? null : catalogKeyOf(session),
     deadline: timeColumn(nextDeadline(session)),
     leaseEpoch: session.lease?.epoch ?? null,
+    builtInWorkerId: session.lease?.holder === SYSTEM.by ? session.lease.workerId : null,
   };
 }
 
