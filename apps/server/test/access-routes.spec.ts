@@ -194,6 +194,8 @@ const TABLE: [route: string, rule: Rule, status: number, body?: unknown][] = [
   [`POST ${LEASE}/ready`, workers, 409],
   [`PUT ${LEASE}/blobs/{kind}/{sha256}`, workers, 415],
   [`GET ${LEASE}/blobs/{kind}/{sha256}`, workers, 409],
+  [`POST ${LEASE}/blobs/{kind}`, workers, 415],
+  [`POST ${LEASE}/blobs/{kind}/reads`, workers, 409, { hashes: ['0'.repeat(64)] }],
   [`GET ${LEASE}/events`, workers, 409],
   [`POST ${LEASE}/release`, workers, 409],
   [`POST ${TURN}/start`, workers, 409],

@@ -4,9 +4,18 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { MAX_BLOB_BYTES, MAX_MANIFEST_ENTRIES } from '@turnlog/sdk';
+import { text as textOf } from 'node:stream/consumers';
+import {
+  MAX_BLOB_BYTES,
+  MAX_MANIFEST_ENTRIES,
+  MAX_PACK_BYTES,
+  MAX_PACKED_BLOB_BYTES,
+  MAX_PACKED_BLOBS,
+  pack,
+  type PackedBlob,
+} from '@turnlog/sdk';
 import { type AgentSession, runWorker, SessionFolder } from '@turnlog/worker';
-import { NO_WORKER, type SessionPaths, useServer } from './support/api.js';
+import { expectRefusal, NO_WORKER, type SessionPaths, useServer } from './support/api.js';
 import { until } from './support/server.js';
 import { sqlite } from './support/stores.js';
 
@@ -26,6 +35,9 @@ const listing = ({ workspace }: SessionFolder) =>
     join(workspace, '..'),
     `find workspace home -printf '%p %y %m %l\\n' | sort; find workspace home -type f -exec cksum {} + | sort`,
   );
+
+/** A file of this size is read again for its upload. */
+const UNPACKED_BYTES = MAX_PACKED_BLOB_BYTES + 1;
 
 type Act = (folder: SessionFolder, session: AgentSession) => unknown;
 
@@ -183,19 +195,35 @@ describe('session folders', () => {
   });
 
   it('keeps a log that grows, and tries a file again that changed under the upload', async () => {
+    const [old, fresh] = ['old\n', 'new\n'].map((line) => line.padEnd(UNPACKED_BYTES));
     const { session } = await turn(({ workspace }) => {
-      sh(workspace, 'echo first > log; echo old > state');
+      fs.writeFileSync(join(workspace, 'log'), 'first\n'.padEnd(UNPACKED_BYTES));
+      fs.writeFileSync(join(workspace, 'state'), old);
       beforeUpload = () => {
         fs.appendFileSync(join(workspace, 'log'), 'more\n');
-        if (uploaded.at(-1) === hash('sha256', 'old\n')) fs.writeFileSync(join(workspace, 'state'), 'new\n');
+        if (uploaded.at(-1) === hash('sha256', old)) fs.writeFileSync(join(workspace, 'state'), fresh);
       };
     });
-    expect(sh((await move(session)).workspace, 'head -1 log; cat state')).toBe('first\nnew\n');
+    expect(sh((await move(session)).workspace, 'head -qn1 log state')).toBe('first\nnew\n');
+  });
+
+  it('carries many small files in few requests', async () => {
+    const requests = jest.spyOn(globalThis, 'fetch');
+    const { session, folder } = await turn(({ workspace }) => {
+      const sizes = [...Array(300).keys(), MAX_PACKED_BLOB_BYTES, UNPACKED_BYTES, UNPACKED_BYTES + 1];
+      for (const bytes of sizes) fs.writeFileSync(join(workspace, String(bytes)), randomBytes(bytes));
+    });
+    const restored = await move(session);
+    const forBlobs = requests.mock.calls.filter(([url]) => String(url).includes('/blobs/'));
+    requests.mockRestore();
+    expect(listing(restored)).toBe(listing(folder));
+    expect(forBlobs.length).toBeGreaterThan(0);
+    expect(forBlobs.length).toBeLessThan(60);
   });
 
   const unsavable: Record<string, Act> = {
     'kept changing': ({ workspace }) => {
-      beforeUpload = () => fs.writeFileSync(join(workspace, 'restless'), randomBytes(16));
+      beforeUpload = () => fs.writeFileSync(join(workspace, 'restless'), randomBytes(UNPACKED_BYTES));
       beforeUpload();
     },
     // Even root cannot read a path that is too long.
@@ -281,6 +309,48 @@ describe('session folders', () => {
     ])('refuses a manifest with "%s" (%#)', async (cause, entries) => {
       await expect(restore(entries)).rejects.toThrow(cause);
       expect(sh(root, `find . ${outside} -name escaped`)).toBe('');
+    });
+
+    it('fails only the wrong or missing one of the blobs that share a request', async () => {
+      const hashes = ['a', 'b', 'never stored'].map((each) => hash('sha256', each));
+      const codesOf = (calls: Promise<unknown>[]) =>
+        Promise.all(calls.map((call) => call.catch(({ code }) => code)));
+      const puts = hashes.map((each, at) =>
+        held.files.put(each, 1, () => Readable.from([Buffer.from('abc'[at])])),
+      );
+      expect(await codesOf(puts)).toEqual([undefined, undefined, 'BLOB_MISMATCH']);
+      expect(await codesOf(hashes.map((each) => held.files.get(each, textOf)))).toEqual([
+        'a',
+        'b',
+        'NOT_FOUND',
+      ]);
+    });
+
+    it('refuses a bad pack, and one from a worker without the lease', async () => {
+      const path = (epoch: number) => `/v1/worker/sessions/${held.sessionId}/leases/${epoch}/blobs/files`;
+      const send = (body: Uint8Array, epoch = 1) =>
+        api.post(path(epoch), Buffer.from(body), { 'content-type': 'application/octet-stream' });
+      const blob = (content: Buffer): PackedBlob => [hash('sha256', content), content];
+      const good = blob(Buffer.from('good'));
+      const refusals: [Uint8Array, number, string, string][] = [
+        [pack([good]).subarray(0, 10), 400, 'VALIDATION_FAILED', 'ends within'],
+        [pack([good]).subarray(0, -1), 400, 'VALIDATION_FAILED', 'ends within'],
+        [pack([['../'.repeat(21) + 'a', good[1]]]), 400, 'VALIDATION_FAILED', 'sha256'],
+        [pack([[good[0], Buffer.from('evil')]]), 400, 'BLOB_MISMATCH', good[0]],
+        [
+          pack([blob(Buffer.alloc(UNPACKED_BYTES))]),
+          413,
+          'PAYLOAD_TOO_LARGE',
+          `${MAX_PACKED_BLOB_BYTES} bytes`,
+        ],
+        [pack(Array(MAX_PACKED_BLOBS + 1).fill(good)), 413, 'PAYLOAD_TOO_LARGE', `${MAX_PACKED_BLOBS} blobs`],
+        [Buffer.alloc(MAX_PACK_BYTES + 1), 413, 'PAYLOAD_TOO_LARGE', `${MAX_PACK_BYTES} bytes`],
+      ];
+      for (const [body, ...refusal] of refusals) expectRefusal(await send(body), ...refusal);
+      expectRefusal(await send(pack([good]), 2), 409, 'LEASE_LOST');
+      for (const hashes of [['../a'], Array(MAX_PACKED_BLOBS + 1).fill(good[0])])
+        expectRefusal(await api.post(`${path(1)}/reads`, { hashes }), 400, 'VALIDATION_FAILED');
+      await expect(held.files.get(good[0], textOf)).rejects.toThrow('not found');
     });
 
     it('takes a backslash as part of a name, and sets no special bit', async () => {

@@ -1,5 +1,6 @@
 // The sweep as a worker. Each step goes through `time`, which may as well just run it.
 import { hash } from 'node:crypto';
+import { text as textOf } from 'node:stream/consumers';
 import { PROFILE } from './installations.mjs';
 
 export const NEVER = new AbortController().signal;
@@ -43,6 +44,17 @@ export async function uploadOutput({ worker, time = untimed }, lease) {
     },
   ];
   return { file, manifest: await upload(entries.map((entry) => `${JSON.stringify(entry)}\n`).join('')) };
+}
+
+/** Uploads small blobs at the same moment, so that they share a request, and downloads them so. */
+export async function carryPack({ worker, time }, lease) {
+  const texts = Array.from({ length: 100 }, (_, at) => `File ${at}\n`);
+  const withEach = (call) =>
+    Promise.all(texts.map((each) => call({ kind: 'files', sha256: hash('sha256', each) }, each)));
+  const put = (blob, each) =>
+    worker.putBlob(lease, blob, each.length, ReadableStream.from([Buffer.from(each)]), NEVER);
+  await time(() => withEach(put));
+  await time(() => withEach(async (blob) => textOf(await worker.getBlob(lease, blob, NEVER))), texts);
 }
 
 /** Waits until the holder of the lease is to do `action`. */

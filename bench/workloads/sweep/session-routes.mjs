@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { take } from '../../stopwatch.mjs';
-import { NEVER, OUTPUT, PERMISSION, startTurn, uploadOutput } from './by-hand.mjs';
+import { carryPack, NEVER, OUTPUT, PERMISSION, startTurn, uploadOutput } from './by-hand.mjs';
 import { PROFILE } from './installations.mjs';
 
 const ACCEPTED = { receipt_status: 'accepted' };
@@ -40,6 +40,7 @@ export async function timeRun(context) {
   await time(() => sessions.setBudget(id, { token_limit: 1000 }), { token_limit: 1000, token_count: 3 });
   await time(() => sessions.rename(id, { title: 'Renamed' }), { title: 'Renamed' });
 
+  await carryPack(context, lease);
   const { file, manifest } = await uploadOutput(context, lease);
   const { receipt_id } = await time(() => sessions.interrupt(id, { target_turn_id: '1' }), ACCEPTED);
   await time(() => worker.endTurn(lease, '1', { status: 'interrupted', checkpoint_manifest: manifest }));

@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import pMap from 'p-map';
 
 /** `files` are named by checkpoints, and pruned with them. `events` are named by events, and stay. */
 export const BLOB_KINDS = ['files', 'events'] as const;
@@ -8,6 +10,8 @@ export const IS_HASH = /^[\da-f]{64}$/;
 
 /** No upload takes this long, so what one has left by then is from a crash. */
 export const ABANDONED_AFTER_MS = 24 * 3_600_000;
+
+const AT_ONCE = 16;
 
 /** Blobs belong to one session, so knowing a hash gives no access to another's. */
 export interface BlobSpace {
@@ -28,6 +32,17 @@ export interface OpenBlob {
   readonly body: Readable;
 }
 
+export interface NewBlob {
+  readonly sha256: string;
+  readonly bytes: number;
+  readonly body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+}
+
+/** Its body fails before the last piece if it has another hash or length. */
+export interface CheckedBlob extends NewBlob {
+  readonly body: AsyncIterable<Uint8Array>;
+}
+
 /** The bytes are not those that their hash or length announced. Nothing was stored. */
 export class BlobMismatch extends Error {}
 
@@ -44,21 +59,53 @@ export function unavailable(cause: unknown): never {
   throw new BlobsUnavailable(cause);
 }
 
+/** Starts no more after a failure, and rejects only once all that had started has ended. */
+export async function aFewAtOnce<Item>(
+  items: Iterable<Item>,
+  work: (item: Item) => Promise<unknown>,
+): Promise<void> {
+  const failures: unknown[] = [];
+  await pMap(items, (item) => failures.length > 0 || work(item).catch((error) => failures.push(error)), {
+    concurrency: AT_ONCE,
+  });
+  if (failures.length > 0) throw failures[0];
+}
+
 /** Content-addressed bytes, streamed both ways. Every method fails with `BlobsUnavailable` when the store does. */
 export abstract class BlobStore {
   /** Stores all of the blob or nothing, and resolves once it is durable. */
-  async put(space: BlobSpace, sha256: string, bytes: number, body: AsyncIterable<Uint8Array>): Promise<void> {
+  put(space: BlobSpace, sha256: string, bytes: number, body: AsyncIterable<Uint8Array>): Promise<void> {
+    return this.putAll(space, [{ sha256, bytes, body }]);
+  }
+
+  /** As `put` for each, but they share what makes them durable. After a failure some may have been stored. */
+  async putAll(space: BlobSpace, blobs: readonly NewBlob[]): Promise<void> {
     let mismatch: BlobMismatch | undefined;
-    async function* source(): AsyncGenerator<Uint8Array> {
+    async function* source({ sha256, bytes, body }: NewBlob): AsyncGenerator<Uint8Array> {
       try {
         yield* verified(body, sha256, bytes);
       } catch (cause) {
         throw (mismatch = new BlobMismatch((cause as Error).message, { cause }));
       }
     }
-    await this.write(space, sha256, bytes, source()).catch((cause: unknown) => {
+    const checked = blobs.map((blob) => ({ ...blob, body: source(blob) }));
+    await this.write(space, checked).catch((cause: unknown) => {
       throw mismatch ?? new BlobsUnavailable(cause);
     });
+  }
+
+  /** The content of those blobs that are there and have at most `maxBytes`, by hash. */
+  async getSmall(
+    space: BlobSpace,
+    hashes: readonly string[],
+    maxBytes: number,
+  ): Promise<Map<string, Buffer>> {
+    const found = new Map<string, Buffer>();
+    await aFewAtOnce(new Set(hashes), async (sha256) => {
+      const content = await this.readSmall(space, sha256, maxBytes);
+      if (content) found.set(sha256, content);
+    });
+    return found;
   }
 
   abstract get(space: BlobSpace, sha256: string): Promise<OpenBlob | null>;
@@ -75,18 +122,20 @@ export abstract class BlobStore {
 
   abstract close(): Promise<void>;
 
-  /** Must store nothing if `body` fails, which it does before its last piece. */
-  protected abstract write(
-    space: BlobSpace,
-    sha256: string,
-    bytes: number,
-    body: AsyncIterable<Uint8Array>,
-  ): Promise<void>;
+  /** Must store nothing of a blob whose body fails. A hash may come twice. */
+  protected abstract write(space: BlobSpace, blobs: readonly CheckedBlob[]): Promise<void>;
+
+  protected async readSmall(space: BlobSpace, sha256: string, maxBytes: number): Promise<Buffer | null> {
+    const blob = await this.get(space, sha256);
+    if (blob && blob.bytes <= maxBytes) return buffer(blob.body).catch(unavailable);
+    blob?.body.destroy();
+    return null;
+  }
 }
 
 /** Holds the last piece back until all is checked, so that no receiver ever has the whole of a wrong blob. */
 export async function* verified(
-  body: AsyncIterable<Uint8Array>,
+  body: NewBlob['body'],
   sha256: string,
   bytes: number,
 ): AsyncGenerator<Uint8Array> {

@@ -1,11 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { access, constants, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import {
+  access,
+  constants,
+  type FileHandle,
+  mkdir,
+  open,
+  readdir,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import {
   ABANDONED_AFTER_MS,
+  aFewAtOnce,
   type BlobFacts,
   type BlobSpace,
   BlobStore,
+  type CheckedBlob,
   IS_HASH,
   type OpenBlob,
   unavailable,
@@ -27,6 +40,21 @@ async function makeDurably(folder: string): Promise<void> {
   const firstMade = await mkdir(folder, { recursive: true, mode: 0o700 });
   for (let made = folder; firstMade && made.length >= firstMade.length; made = dirname(made))
     await syncFolder(dirname(made));
+}
+
+/** All are written before any is synced, so that the first sync takes care of what the files share. */
+async function writeDurably(drafts: readonly (CheckedBlob & { path: string })[]): Promise<void> {
+  const files: FileHandle[] = [];
+  try {
+    await aFewAtOnce(drafts, async ({ path, body }) => {
+      const file = await open(path, 'w', 0o600);
+      files.push(file);
+      await writeFile(file, body);
+    });
+    await aFewAtOnce(files, (file) => file.sync());
+  } finally {
+    await Promise.all(files.map((file) => file.close()));
+  }
 }
 
 /** A blob is the file `<session>/<kind>/<sha256>`, and a file in `.drafts` until it is whole. */
@@ -77,26 +105,36 @@ export class DiskBlobs extends BlobStore {
 
   async close(): Promise<void> {}
 
-  protected async write(
-    space: BlobSpace,
-    sha256: string,
-    _: number,
-    body: AsyncIterable<Uint8Array>,
-  ): Promise<void> {
+  protected async write(space: BlobSpace, blobs: readonly CheckedBlob[]): Promise<void> {
     const folder = this.folderOf(space);
     await this.make(folder);
     await mkdir(join(this.root, DRAFTS), { recursive: true, mode: 0o700 });
     if (Date.now() - this.sweptAt > SWEEP_EVERY_MS) await this.sweep();
 
-    const draft = join(this.root, DRAFTS, randomUUID());
+    const drafts = blobs.map((blob) => ({ ...blob, path: join(this.root, DRAFTS, randomUUID()) }));
     try {
-      await writeFile(draft, body, { mode: 0o600, flush: true });
-      await rename(draft, join(folder, sha256));
+      await writeDurably(drafts);
+      await aFewAtOnce(drafts, ({ path, sha256 }) => rename(path, join(folder, sha256)));
     } catch (error) {
-      await rm(draft, { force: true });
+      await aFewAtOnce(drafts, ({ path }) => rm(path, { force: true }));
       throw error;
     }
     await syncFolder(folder);
+  }
+
+  /** A stream would cost several times as much as the reading. */
+  protected override async readSmall(
+    space: BlobSpace,
+    sha256: string,
+    maxBytes: number,
+  ): Promise<Buffer | null> {
+    const file = await open(join(this.folderOf(space), sha256)).catch(nullIfMissing);
+    if (!file) return null;
+    const { buffer, bytesRead } = await file
+      .read(Buffer.allocUnsafe(maxBytes + 1))
+      .finally(() => file.close())
+      .catch(unavailable);
+    return bytesRead > maxBytes ? null : buffer.subarray(0, bytesRead);
   }
 
   /** One at a time, or a write could find a folder that another has made and not yet synced. */

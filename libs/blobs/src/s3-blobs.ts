@@ -4,9 +4,11 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
 import {
+  aFewAtOnce,
   type BlobFacts,
   type BlobSpace,
   BlobStore,
+  type CheckedBlob,
   IS_HASH,
   type OpenBlob,
   unavailable,
@@ -108,12 +110,11 @@ export class S3Blobs extends BlobStore {
     this.s3.destroy();
   }
 
-  protected async write(
-    space: BlobSpace,
-    sha256: string,
-    bytes: number,
-    body: AsyncIterable<Uint8Array>,
-  ): Promise<void> {
+  protected write(space: BlobSpace, blobs: readonly CheckedBlob[]): Promise<void> {
+    return aFewAtOnce(blobs, (blob) => this.writeObject(space, blob));
+  }
+
+  private async writeObject(space: BlobSpace, { sha256, bytes, body }: CheckedBlob): Promise<void> {
     const object = { ...this.objectOf(space, sha256), ContentLength: bytes };
     if (bytes <= RESENDABLE_BYTES) {
       await this.s3.putObject({ ...object, Body: await buffer(body) }, this.inTime());

@@ -3,7 +3,6 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BlobMismatch, type BlobSpace, type BlobStore, BlobsUnavailable } from '@turnlog/blobs';
-import pMap from 'p-map';
 
 export const MIB = 1024 * 1024;
 export const sha256 = (content: Buffer | string) => createHash('sha256').update(content).digest('hex');
@@ -20,6 +19,8 @@ export async function put(blobs: BlobStore, space: BlobSpace, content: Buffer) {
   await blobs.put(space, sha256(content), content.length, inPieces(content));
   return sha256(content);
 }
+
+const asNew = (content: Buffer) => ({ sha256: sha256(content), bytes: content.length, body: [content] });
 
 export async function all<T>(items: AsyncIterable<T>) {
   const found: T[] = [];
@@ -101,10 +102,34 @@ export function blobStoreContract({ blobs, broken }: Subject) {
     await expectNothing(space, sha256('x'));
   });
 
+  it('stores many blobs at once, and gives the small ones at once', async () => {
+    const space = newSpace();
+    const small = [0, 1, 99, 100].map(bytesOf);
+    const contents = [bytesOf(MIB + 1), ...small, bytesOf(101), bytesOf(99)];
+    await put(blobs(), space, bytesOf(1));
+    await blobs().putAll(space, contents.map(asNew));
+    for (const hash of contents.map(sha256)) expect(await hashOfStored(space, hash)).toBe(hash);
+    const hashes = [...contents, 'missing'].map(sha256);
+    expect(await blobs().getSmall(space, hashes, 100)).toEqual(
+      new Map(small.map((each) => [sha256(each), each])),
+    );
+    expect((await blobs().getSmall(newSpace(), hashes, 100)).size).toBe(0);
+  });
+
+  it('does not store the wrong one among many blobs', async () => {
+    const space = newSpace();
+    const wrong = { ...asNew(bytesOf(2)), body: [Buffer.alloc(2)] };
+    await expect(blobs().putAll(space, [asNew(bytesOf(1)), wrong, asNew(bytesOf(3))])).rejects.toThrow(
+      BlobMismatch,
+    );
+    expect(await blobs().describe(space, wrong.sha256)).toBeNull();
+  });
+
   it('lists more than a page', async () => {
     const space = newSpace();
     const contents = Array.from({ length: 1003 }, (_, index) => Buffer.from(String(index)));
-    const hashes = await pMap(contents, (content) => put(blobs(), space, content), { concurrency: 16 });
+    const hashes = contents.map(sha256);
+    while (contents.length > 0) await blobs().putAll(space, contents.splice(0, 128).map(asNew));
     expect((await all(blobs().list(space))).map((facts) => facts.sha256).sort()).toEqual(hashes.sort());
   });
 
@@ -130,12 +155,13 @@ export function blobStoreContract({ blobs, broken }: Subject) {
       put(store, space, bytesOf(5)),
       put(store, space, bytesOf(3 * MIB)),
       store.get(space, hash),
+      store.getSmall(space, [hash], 5),
       store.describe(space, hash),
       store.remove(space, hash),
       all(store.list(space)),
       all(store.sessionIds()),
     ]);
     await store.close();
-    expect(outcomes).toEqual(Array(7).fill({ status: 'rejected', reason: expect.any(BlobsUnavailable) }));
+    expect(outcomes).toEqual(Array(8).fill({ status: 'rejected', reason: expect.any(BlobsUnavailable) }));
   });
 }

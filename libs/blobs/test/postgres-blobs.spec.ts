@@ -53,6 +53,25 @@ describeWithPostgres('blobs in PostgreSQL', () => {
     expect([await blobs.describe(space, sha256(large)), await strayParts()]).toEqual([null, []]);
   });
 
+  it.each([5, 3 * MIB])('mends a damaged blob of %i bytes that is stored again', async (bytes) => {
+    const [space, content] = [newSpace(), bytesOf(bytes)];
+    const hash = await put(blobs, space, content);
+    const own = `content_id IN (SELECT content_id FROM turnlog.blobs WHERE session_id = '${space.sessionId}')`;
+    await query(database.url, `UPDATE turnlog.blob_parts SET content = 'damaged' WHERE ${own}`);
+    await query(database.url, `DELETE FROM turnlog.blob_parts WHERE number = 1 AND ${own}`);
+    await query(database.url, `UPDATE turnlog.blobs SET bytes = 1 WHERE ${own}`);
+    await put(blobs, space, content);
+    expect(sha256(await buffer((await blobs.get(space, hash))!.body))).toBe(hash);
+    expect(await strayParts()).toEqual([]);
+  });
+
+  it('goes on serving the reader of a blob that is stored again', async () => {
+    const space = newSpace();
+    const { body } = (await blobs.get(space, await put(blobs, space, large)))!;
+    await put(blobs, space, large);
+    expect(sha256(await buffer(body))).toBe(sha256(large));
+  });
+
   it('fails the reader of a blob that is removed', async () => {
     const space = newSpace();
     const { body } = (await blobs.get(space, await put(blobs, space, large)))!;

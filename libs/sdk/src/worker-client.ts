@@ -1,6 +1,7 @@
 import { parseEventLines } from './framing.js';
 import { path } from './path.js';
-import { type ClientOptions, noBody, Transport } from './transport.js';
+import { type ClientOptions, Transport } from './transport.js';
+import { BlobCarrier } from './worker-blobs.js';
 import type { Batch, BlobRef, LeaseRef, WorkerProtocol } from './worker-protocol.js';
 
 const TIMEOUT_MS = 30_000;
@@ -11,8 +12,7 @@ const leasePath = ({ session_id, epoch }: LeaseRef): string =>
   path`/v1/worker/sessions/${session_id}/leases/${String(epoch)}`;
 const turnPath = (lease: LeaseRef, turnId: string): string => leasePath(lease) + path`/turns/${turnId}`;
 
-const blobPath = (lease: LeaseRef, { kind, sha256 }: BlobRef): string =>
-  leasePath(lease) + path`/blobs/${kind}/${sha256}`;
+const blobsPath = (lease: LeaseRef, { kind }: BlobRef): string => leasePath(lease) + path`/blobs/${kind}`;
 
 type Write = Parameters<Transport['jsonOnce']>[0];
 
@@ -28,6 +28,7 @@ export function workerClient({ url, key }: Pick<ClientOptions, 'url' | 'key'>): 
   const waiting = (seconds: number): Transport =>
     new Transport({ url, key, timeoutMs: TIMEOUT_MS + seconds * 1000 });
   const transport = waiting(0);
+  const blobs = new BlobCarrier(transport, waiting(UPLOAD_SECONDS));
   const ask = <Body>(call: Write): Promise<Body> => transport.jsonOnce({ ...call, method: 'POST' });
   /** For the routes that answer 204, which has no JSON to read. */
   const tell = async (call: Write): Promise<void> =>
@@ -48,11 +49,8 @@ export function workerClient({ url, key }: Pick<ClientOptions, 'url' | 'key'>): 
       waiting(wait).jsonOnce({ path: leasePath(lease) + path`/requests/${id}`, query: { wait }, signal }),
     endTurn: (lease, turnId, body) => tell({ path: `${turnPath(lease, turnId)}/end`, body }),
     putBlob: (lease, blob, bytes, body, signal) =>
-      waiting(UPLOAD_SECONDS).jsonOnce(
-        { method: 'PUT', path: blobPath(lease, blob), upload: { bytes, body }, signal },
-        noBody,
-      ),
-    getBlob: async (lease, blob, signal) => transport.download({ path: blobPath(lease, blob), signal }),
+      blobs.put({ path: blobsPath(lease, blob), signal }, blob.sha256, bytes, body),
+    getBlob: (lease, blob, signal) => blobs.get({ path: blobsPath(lease, blob), signal }, blob.sha256),
     readHistory: (lease, beforeSeq) =>
       transport.jsonOnce({ path: `${leasePath(lease)}/events`, query: { beforeSeq } }, parseEventLines),
     release: (lease, body) => tell({ path: `${leasePath(lease)}/release`, body }),

@@ -4,6 +4,8 @@
  */
 import type { Question, Resolution, SessionEvent, SessionKind } from './wire.js';
 
+export * from './worker-packs.js';
+
 export interface LeaseRef {
   session_id: string;
   epoch: number;
@@ -188,7 +190,10 @@ export interface WorkerProtocol {
   ): Promise<RequestState>;
   /** `POST TURN/end` */
   endTurn(lease: LeaseRef, turnId: string, ending: TurnEnding): Promise<void>;
-  /** `PUT LEASE/blobs/{kind}/{sha256}`. Bytes that have another hash are `BLOB_MISMATCH`. */
+  /**
+   * `PUT LEASE/blobs/{kind}/{sha256}`. Bytes that have another hash are `BLOB_MISMATCH`.
+   * Small blobs that are put at the same moment, with one signal, share a `POST LEASE/blobs/{kind}`.
+   */
   putBlob(
     lease: LeaseRef,
     blob: BlobRef,
@@ -196,7 +201,10 @@ export interface WorkerProtocol {
     body: AsyncIterable<Uint8Array>,
     signal: AbortSignal,
   ): Promise<void>;
-  /** `GET LEASE/blobs/{kind}/{sha256}`. It can also fail while it is read. */
+  /**
+   * `GET LEASE/blobs/{kind}/{sha256}`. It can also fail while it is read.
+   * Small blobs that are asked for at the same moment, with one signal, share a `POST LEASE/blobs/{kind}/reads`.
+   */
   getBlob(lease: LeaseRef, blob: BlobRef, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   /** `GET LEASE/events?beforeSeq` gives the last events before that seq, up to 512 KiB, as NDJSON. */
   readHistory(lease: LeaseRef, beforeSeq: number): Promise<SessionEvent[]>;

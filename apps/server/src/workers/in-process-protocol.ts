@@ -22,7 +22,8 @@ export function inProcessProtocol(gateway: WorkerGateway, caller: Caller): Worke
       gateway.openRequest(holding(lease), batch, readRequestBody(asBody(request))),
     awaitResolution: (lease, id, wait, signal) => gateway.awaitResolution(holding(lease), id, wait, signal),
     endTurn: (lease, turnId, ending) => gateway.endTurn(holding(lease), turnId, ending),
-    putBlob: (lease, blob, bytes, body) => gateway.putBlob(holding(lease), blob, bytes, body),
+    putBlob: (lease, { kind, sha256 }, bytes, body) =>
+      gateway.putBlobs(holding(lease), kind, [{ sha256, bytes, body }]),
     getBlob: async (lease, blob) => (await gateway.openBlob(holding(lease), blob)).body,
     readHistory: async (lease, beforeSeq) =>
       parseEventLines((await gateway.readHistory(holding(lease), beforeSeq)).toString()),

@@ -1,22 +1,36 @@
 import { Readable } from 'node:stream';
-import { Controller, Get, HttpCode, Put, Query, Req, Res } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Post, Put, Query, Req, Res } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiOkResponse, ApiTags } from '@nestjs/swagger';
 import { BLOB_KINDS } from '@turnlog/blobs';
 import { invalidField, notFound, Refusal } from '@turnlog/domain';
-import type { BlobRef } from '@turnlog/sdk';
+import { type BlobRef, MAX_PACKED_BLOB_BYTES, MAX_PACKED_BLOBS } from '@turnlog/sdk';
 import type { FastifyReply } from 'fastify';
 import { BYTES_SCHEMA, BYTES_TYPE, Download, sendBytes } from '../files/download.js';
 import { Operation } from '../http/authentication.js';
 import type { Request } from '../http/request.js';
 import { NDJSON_TYPE } from '../http/streaming.js';
 import { holdingOf, LEASE_PATH } from './holding.js';
+import { readPackBody } from './pack-body.js';
 import { WorkerGateway } from './worker-gateway.js';
-import { HistoryDto } from './workers.requests.js';
+import { HistoryDto, PackReadDto } from './workers.requests.js';
 
-function blobOf({ params }: Request): BlobRef {
+const PACK =
+  `Up to ${MAX_PACKED_BLOBS} blobs of up to ${MAX_PACKED_BLOB_BYTES} bytes, in a row. ` +
+  'Each is its hash in 64 digits, its length in 4 bytes, big-endian, and its content.';
+
+function kindOf({ params }: Request): BlobRef['kind'] {
   const kind = BLOB_KINDS.find((each) => each === params.kind);
   if (!kind) throw notFound('Kind of blob', params.kind!);
-  return { kind, sha256: params.sha256! };
+  return kind;
+}
+
+function uploadOf(request: Request): { bytes: number; body: AsyncIterable<Uint8Array> } {
+  if (!(request.body instanceof Readable))
+    throw new Refusal('UNSUPPORTED_MEDIA_TYPE', `The header Content-Type must be ${BYTES_TYPE}.`);
+  const length = request.headers['content-length'];
+  if (length === undefined) throw invalidField('Content-Length', 'is required.');
+  // Left open when a check fails halfway, so that the refusal can still be sent.
+  return { bytes: Number(length), body: request.body.iterator({ destroyOnReturn: false }) };
 }
 
 /** What a worker may read and store of a session while it holds it. */
@@ -33,20 +47,38 @@ export class LeasedDataController {
   @ApiConsumes(BYTES_TYPE)
   @ApiBody({ schema: BYTES_SCHEMA })
   upload(@Req() request: Request): Promise<void> {
-    if (!(request.body instanceof Readable))
-      throw new Refusal('UNSUPPORTED_MEDIA_TYPE', `The header Content-Type must be ${BYTES_TYPE}.`);
-    const length = request.headers['content-length'];
-    if (length === undefined) throw invalidField('Content-Length', 'is required.');
-    // Left open when a check fails halfway, so that the refusal can still be sent.
-    const body = request.body.iterator({ destroyOnReturn: false });
-    return this.gateway.putBlob(holdingOf(request), blobOf(request), Number(length), body);
+    const blob = { ...uploadOf(request), sha256: request.params.sha256! };
+    return this.gateway.putBlobs(holdingOf(request), kindOf(request), [blob]);
+  }
+
+  @Post('blobs/:kind')
+  @HttpCode(204)
+  @Operation('worker', 'Upload a pack of small blobs', { takesBytes: true })
+  @ApiConsumes(BYTES_TYPE)
+  @ApiBody({ description: PACK, schema: BYTES_SCHEMA })
+  async uploadPack(@Req() request: Request): Promise<void> {
+    const { bytes, body } = uploadOf(request);
+    await this.gateway.putBlobs(holdingOf(request), kindOf(request), await readPackBody(bytes, body));
+  }
+
+  @Post('blobs/:kind/reads')
+  @HttpCode(200)
+  @Operation('worker', 'Download a pack of small blobs, without those that are missing or larger')
+  @ApiOkResponse({ description: PACK, content: { [BYTES_TYPE]: { schema: BYTES_SCHEMA } } })
+  async downloadPack(
+    @Req() request: Request,
+    @Body() { hashes }: PackReadDto,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const packed = await this.gateway.readPack(holdingOf(request), kindOf(request), hashes);
+    await sendBytes(reply, { bytes: packed.length, body: Readable.from([packed]) }, 'pack');
   }
 
   @Get('blobs/:kind/:sha256')
   @Operation('worker', 'Download a blob')
   @Download()
   async download(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
-    const blob = blobOf(request);
+    const blob = { kind: kindOf(request), sha256: request.params.sha256! };
     // The worker checks the hash. Checked here, damage would look like an outage, and be tried for ever.
     await sendBytes(reply, await this.gateway.openBlob(holdingOf(request), blob), blob.sha256);
   }

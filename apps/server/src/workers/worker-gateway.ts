@@ -28,11 +28,14 @@ import {
 import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { readMessage } from '@turnlog/projections';
 import type * as Wire from '@turnlog/sdk';
+import { MAX_PACKED_BLOB_BYTES, pack } from '@turnlog/sdk';
 
 /** A lease as a caller names it. */
 export interface Holding extends Wire.LeaseRef {
   readonly caller: Caller;
 }
+
+type BlobKind = Wire.BlobRef['kind'];
 
 const WORKER_ACTOR = { kind: 'system', id: 'worker' } as const;
 
@@ -45,9 +48,9 @@ const numbered = (
   turnId,
   batch,
 });
-const blobOf = (holding: Holding, blob: Wire.BlobRef): LeasedBlob => ({
-  ...blob,
+const spaceOf = (holding: Holding, kind: BlobKind): StoreBlobCommand['space'] => ({
   sessionId: holding.session_id,
+  kind,
   lease: claimOf(holding),
 });
 const usageOf = (report: Wire.UsageReport): UsageReport => ({
@@ -158,17 +161,18 @@ export class WorkerGateway {
     await this.send(holding, { type: 'release', lease: claimOf(holding), failure, reason });
   }
 
-  putBlob(
-    holding: Holding,
-    blob: Wire.BlobRef,
-    bytes: number,
-    body: AsyncIterable<Uint8Array>,
-  ): Promise<void> {
-    return this.commands.execute(new StoreBlobCommand(blobOf(holding, blob), bytes, body));
+  putBlobs(holding: Holding, kind: BlobKind, blobs: readonly LeasedBlob[]): Promise<void> {
+    return this.commands.execute(new StoreBlobCommand(spaceOf(holding, kind), blobs));
   }
 
-  openBlob(holding: Holding, blob: Wire.BlobRef): Promise<OpenBlob> {
-    return this.queries.execute(new OpenLeasedBlobQuery(blobOf(holding, blob)));
+  async openBlob(holding: Holding, { kind, sha256 }: Wire.BlobRef): Promise<OpenBlob> {
+    return (await this.queries.execute(new OpenLeasedBlobQuery(spaceOf(holding, kind)))).open(sha256);
+  }
+
+  /** A pack of those blobs that are there and fit into one. */
+  async readPack(holding: Holding, kind: BlobKind, hashes: readonly string[]): Promise<Uint8Array> {
+    const reader = await this.queries.execute(new OpenLeasedBlobQuery(spaceOf(holding, kind)));
+    return pack([...(await reader.getSmall(hashes, MAX_PACKED_BLOB_BYTES))]);
   }
 
   /** As NDJSON. */

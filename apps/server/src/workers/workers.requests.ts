@@ -1,6 +1,7 @@
 import { IS_HASH } from '@turnlog/blobs';
 import { REQUEST_KINDS, START_FAILURE_CODES } from '@turnlog/domain';
 import type * as Wire from '@turnlog/sdk';
+import { MAX_PACKED_BLOBS } from '@turnlog/sdk';
 import { MAX_REASON_LENGTH } from '../controls/controls.requests.js';
 import { MAX_QUESTIONS, QuestionDto } from '../controls/requests.dto.js';
 import {
@@ -54,6 +55,10 @@ export class ResolutionPollDto {
 
 export class HistoryDto {
   @Count({ min: 1, description: 'The end of the session unless set.' }) beforeSeq?: number;
+}
+
+export class PackReadDto {
+  @ListOf(String, 1, MAX_PACKED_BLOBS) hashes!: string[];
 }
 
 export class BatchDto {

@@ -6,29 +6,44 @@ import {
   Query,
   QueryHandler,
 } from '@nestjs/cqrs';
-import { BlobMismatch, type BlobSpace, BlobStore, IS_HASH, type OpenBlob } from '@turnlog/blobs';
+import {
+  BlobMismatch,
+  type BlobSpace,
+  BlobStore,
+  IS_HASH,
+  type NewBlob,
+  type OpenBlob,
+} from '@turnlog/blobs';
 import { invalidField, type LeaseClaim, notFound, Refusal } from '@turnlog/domain';
 import { SessionCache } from '../sessions/session-cache.js';
 
 /** A larger file is stored in parts. It is also the most that an output may take. */
 export const MAX_BLOB_BYTES = 100 * 1024 * 1024;
 
-/** A blob as the worker that holds its session names it. */
-export interface LeasedBlob extends BlobSpace {
-  readonly sha256: string;
+/** The blobs of one kind, as the worker that holds their session names them. */
+interface LeasedSpace extends BlobSpace {
   readonly lease: LeaseClaim;
 }
 
-async function admit(cache: SessionCache, { sessionId, lease, sha256 }: LeasedBlob): Promise<void> {
+/** A blob as that worker sends it. */
+export type LeasedBlob = NewBlob;
+
+/** What that worker may read. */
+interface LeasedReader {
+  open(sha256: string): Promise<OpenBlob>;
+  /** Leaves out those that are missing or larger. */
+  getSmall(hashes: readonly string[], maxBytes: number): Promise<Map<string, Buffer>>;
+}
+
+function asHash(sha256: string): string {
   if (!IS_HASH.test(sha256)) throw invalidField('sha256', 'must be 64 hexadecimal digits in lower case.');
-  await cache.heldSession(sessionId, lease);
+  return sha256;
 }
 
 export class StoreBlobCommand extends Command<void> {
   constructor(
-    readonly blob: LeasedBlob,
-    readonly bytes: number,
-    readonly body: AsyncIterable<Uint8Array>,
+    readonly space: LeasedSpace,
+    readonly blobs: readonly LeasedBlob[],
   ) {
     super();
   }
@@ -41,18 +56,21 @@ export class StoreBlobHandler implements ICommandHandler<StoreBlobCommand> {
     private readonly blobs: BlobStore,
   ) {}
 
-  async execute({ blob, bytes, body }: StoreBlobCommand): Promise<void> {
-    if (bytes > MAX_BLOB_BYTES)
-      throw new Refusal('PAYLOAD_TOO_LARGE', `The blob is over the limit of ${MAX_BLOB_BYTES} bytes.`);
-    await admit(this.cache, blob);
-    await this.blobs.put(blob, blob.sha256, bytes, body).catch((error: unknown) => {
+  async execute({ space, blobs }: StoreBlobCommand): Promise<void> {
+    for (const { sha256, bytes } of blobs) {
+      if (bytes > MAX_BLOB_BYTES)
+        throw new Refusal('PAYLOAD_TOO_LARGE', `The blob is over the limit of ${MAX_BLOB_BYTES} bytes.`);
+      asHash(sha256);
+    }
+    await this.cache.heldSession(space.sessionId, space.lease);
+    await this.blobs.putAll(space, blobs).catch((error: unknown) => {
       throw error instanceof BlobMismatch ? new Refusal('BLOB_MISMATCH', error.message) : error;
     });
   }
 }
 
-export class OpenLeasedBlobQuery extends Query<OpenBlob> {
-  constructor(readonly blob: LeasedBlob) {
+export class OpenLeasedBlobQuery extends Query<LeasedReader> {
+  constructor(readonly space: LeasedSpace) {
     super();
   }
 }
@@ -64,10 +82,15 @@ export class OpenLeasedBlobHandler implements IQueryHandler<OpenLeasedBlobQuery>
     private readonly blobs: BlobStore,
   ) {}
 
-  async execute({ blob }: OpenLeasedBlobQuery): Promise<OpenBlob> {
-    await admit(this.cache, blob);
-    const open = await this.blobs.get(blob, blob.sha256);
-    if (!open) throw notFound('Blob', blob.sha256);
-    return open;
+  async execute({ space }: OpenLeasedBlobQuery): Promise<LeasedReader> {
+    await this.cache.heldSession(space.sessionId, space.lease);
+    return {
+      open: async (sha256) => {
+        const open = await this.blobs.get(space, asHash(sha256));
+        if (!open) throw notFound('Blob', sha256);
+        return open;
+      },
+      getSmall: (hashes, maxBytes) => this.blobs.getSmall(space, hashes.map(asHash), maxBytes),
+    };
   }
 }

@@ -24,18 +24,20 @@ export async function downloadFile(
   entry: FileEntry,
 ): Promise<BigIntStats> {
   const subject = JSON.stringify(entry.path);
-  const file = new OpenFile(onDisk(base, entry.path), 'wx');
+  let file: OpenFile | undefined;
+  // Not before its content comes, since hundreds of small files wait for theirs at once.
+  const opened = (): OpenFile => (file ??= new OpenFile(onDisk(base, entry.path), 'wx'));
   try {
     let size = 0;
     for (const sha256 of entry.blobs)
       size = await files.get(sha256, (body) =>
-        file.write(size, verified(body, sha256, entry.bytes - size, subject)),
+        opened().write(size, verified(body, sha256, entry.bytes - size, subject)),
       );
     if (size < entry.bytes) throw new Error(`The blobs of ${subject} are shorter than the manifest says.`);
-    file.chmod(entry.mode & PERMISSIONS);
-    return file.stats();
+    opened().chmod(entry.mode & PERMISSIONS);
+    return opened().stats();
   } finally {
-    file.close();
+    file?.close();
   }
 }
 

@@ -49,7 +49,7 @@ export class OpenFile {
   }
 
   close(): void {
-    fs.closeSync(this.descriptor);
+    if (this.descriptor >= 0) fs.closeSync(this.descriptor);
     // An upload that was refused may still ask for bytes, when the number is another file's.
     this.descriptor = -1;
   }

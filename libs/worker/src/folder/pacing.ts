@@ -1,8 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { MAX_PACKED_BLOB_BYTES, MAX_PACKED_BLOBS } from '@turnlog/sdk';
 import pMap from 'p-map';
 
 const SLICE_MS = 10;
-const AT_ONCE = 16;
+const LARGE_AT_ONCE = 16;
+/** Enough to fill one pack while another is under way. */
+const SMALL_AT_ONCE = 2 * MAX_PACKED_BLOBS;
+
+/** Small files that are sent or asked for at the same moment share a request. */
+export const isSmall = (bytes: number): boolean => bytes <= MAX_PACKED_BLOB_BYTES;
 
 /** Runs synchronous steps in slices, between which heartbeats and other sessions get their turn. */
 export async function inSlices<Item>(
@@ -21,22 +27,22 @@ export async function inSlices<Item>(
 }
 
 /** Starts no more after a failure, and rejects only once nothing touches the disk any longer. */
-export async function aFewAtOnce<Item>(
-  items: Iterable<Item>,
-  work: (item: Item) => Promise<void>,
+export async function transferEach<File extends { readonly bytes: number }>(
+  files: readonly File[],
+  transfer: (file: File) => Promise<void>,
   signal: AbortSignal,
 ): Promise<void> {
   const failures: unknown[] = [];
-  await pMap(
-    items,
-    async (item) => {
-      if (failures.length > 0 || signal.aborted) return;
-      // Work that needs no network would otherwise never give way.
-      await nextTurn();
-      await work(item).catch((error) => failures.push(error));
-    },
-    { concurrency: AT_ONCE },
-  );
+  const step = async (file: File): Promise<void> => {
+    if (failures.length > 0 || signal.aborted) return;
+    // Work that needs no network would otherwise never give way.
+    await nextTurn();
+    await transfer(file).catch((error) => failures.push(error));
+  };
+  const small = files.filter(({ bytes }) => isSmall(bytes));
+  const large = files.filter(({ bytes }) => !isSmall(bytes));
+  await pMap(small, step, { concurrency: SMALL_AT_ONCE });
+  await pMap(large, step, { concurrency: LARGE_AT_ONCE });
   signal.throwIfAborted();
   if (failures.length > 0) throw failures[0];
 }

@@ -5,7 +5,7 @@ import type { AgentSession } from '../agent.js';
 import { bytesOf, onDisk } from './disk-names.js';
 import { downloadFile } from './download.js';
 import { type Entries, type FileEntry, TOP_FOLDERS } from './manifest.js';
-import { aFewAtOnce, inSlices } from './pacing.js';
+import { inSlices, transferEach } from './pacing.js';
 import type { ScanIndex } from './scan-index.js';
 import { type Found, modeOf, OWNER_ONLY, PERMISSIONS, removeTrees } from './tree.js';
 
@@ -35,7 +35,7 @@ export async function restore(
 
   const written = new Map<FileEntry, BigIntStats>();
   const stored = missing.filter((entry) => entry.type === 'file').filter(({ blobs }) => blobs.length > 0);
-  await aFewAtOnce(
+  await transferEach(
     stored,
     async (entry) => void written.set(entry, await downloadFile(files, base, entry)),
     signal,

@@ -2,7 +2,7 @@ import { readlinkSync } from 'node:fs';
 import { MAX_MANIFEST_ENTRIES } from '@turnlog/sdk';
 import { nameOf, onDisk } from './disk-names.js';
 import { type Entries, type FileEntry, TOP_FOLDERS } from './manifest.js';
-import { aFewAtOnce, inSlices } from './pacing.js';
+import { inSlices, transferEach } from './pacing.js';
 import type { ScanIndex } from './scan-index.js';
 import { type StoredFile, storeFile } from './store-file.js';
 import { type Found, modeOf, unlessVanished, walk } from './tree.js';
@@ -24,13 +24,13 @@ export async function takeSnapshot(context: SnapshotContext, signal: AbortSignal
     await index.readClock();
     const { entries, unread } = await scan(context, signal);
     const listed = entries.size;
-    const store = async (path: string): Promise<void> => {
+    const store = async ({ path }: FileEntry): Promise<void> => {
       const stored = await storeFile(base, path, uploads, signal);
       if (!stored) return void entries.delete(path);
       entries.set(path, fileEntry(path, stored));
       index.note(path, stored.stats, stored.blobs);
     };
-    await aFewAtOnce(unread, store, signal);
+    await transferEach(unread, store, signal);
     // A file that vanished may have moved to where the scan had already been.
     if (entries.size < listed && scans < MAX_SCANS) continue;
     index.keepOnly(entries);
@@ -41,9 +41,9 @@ export async function takeSnapshot(context: SnapshotContext, signal: AbortSignal
 async function scan(
   { base, index, uploads }: SnapshotContext,
   signal: AbortSignal,
-): Promise<{ entries: Entries; unread: string[] }> {
+): Promise<{ entries: Entries; unread: FileEntry[] }> {
   const entries: Entries = new Map();
-  const unread: string[] = [];
+  const unread: FileEntry[] = [];
   const list = ({ path, stats }: Found): void => {
     if (stats.isDirectory()) entries.set(path, { type: 'folder', path, mode: modeOf(stats) });
     else if (TOP_FOLDERS.includes(path)) throw new Error(`The session's ${path} is no longer a folder.`);
@@ -52,8 +52,9 @@ async function scan(
       if (target) entries.set(path, { type: 'link', path, target: nameOf(target) });
     } else if (stats.isFile()) {
       const blobs = index.blobsOf(path, stats);
-      if (!blobs?.every((blob) => uploads.has(blob))) unread.push(path);
-      entries.set(path, fileEntry(path, { stats, blobs: blobs ?? [] }));
+      const entry = fileEntry(path, { stats, blobs: blobs ?? [] });
+      if (!blobs?.every((blob) => uploads.has(blob))) unread.push(entry);
+      entries.set(path, entry);
     }
     if (entries.size > MAX_MANIFEST_ENTRIES)
       throw new Error(`The session has more than ${MAX_MANIFEST_ENTRIES} files, folders and links.`);

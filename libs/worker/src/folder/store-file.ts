@@ -6,6 +6,7 @@ import { asFailure } from '../failures.js';
 import { onDisk } from './disk-names.js';
 import { isOmitted } from './manifest.js';
 import { OpenFile } from './open-file.js';
+import { isSmall } from './pacing.js';
 import { fingerprintOf } from './scan-index.js';
 import { unlessVanished } from './tree.js';
 import type { Uploads } from './uploads.js';
@@ -63,6 +64,17 @@ async function storeContent(
   if (!blobs) return null;
   const wasTouched = fingerprintOf(file.stats()) !== fingerprintOf(before);
   if (wasTouched && !isDeepStrictEqual(await hashesOf(file, parts, signal), blobs)) return null;
+  if (isSmall(Number(before.size))) {
+    // Hundreds of these wait for the server at once, so they wait in memory and not as open files.
+    const { bytes } = parts[0]!;
+    const pieces: Buffer[] = [];
+    for await (const piece of file.read(0, bytes)) pieces.push(piece);
+    file.close();
+    await uploads.send(blobs[0]!, bytes, async function* () {
+      yield* pieces;
+    });
+    return blobs;
+  }
   for (const [at, part] of parts.entries()) {
     signal.throwIfAborted();
     await uploads.send(blobs[at]!, part.bytes, () => file.read(part.start, part.bytes));
