@@ -19,7 +19,8 @@ interface Group<Item, Result> {
 const IS_HASH = /^[\da-f]{64}$/;
 
 async function* streamOf(content: Uint8Array): Pieces {
-  yield content;
+  // An upload would wait for ever after an empty piece.
+  if (content.length > 0) yield content;
 }
 
 async function joined(body: Pieces): Promise<Uint8Array> {
