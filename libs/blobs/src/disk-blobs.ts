@@ -25,6 +25,7 @@ import {
 } from './blob-store.js';
 
 const DRAFTS = '.drafts';
+const DESCRIBED_AT_ONCE = 64;
 const SWEEP_EVERY_MS = 3_600_000;
 
 function nullIfMissing(cause: NodeJS.ErrnoException): null {
@@ -88,9 +89,11 @@ export class DiskBlobs extends BlobStore {
   }
 
   async *list(space: BlobSpace): AsyncGenerator<BlobFacts> {
-    for (const name of (await readdir(this.folderOf(space)).catch(nullIfMissing)) ?? []) {
-      const facts = IS_HASH.test(name) && (await this.describe(space, name));
-      if (facts) yield facts;
+    const names = (await readdir(this.folderOf(space)).catch(nullIfMissing)) ?? [];
+    for (let at = 0; at < names.length; at += DESCRIBED_AT_ONCE) {
+      const hashes = names.slice(at, at + DESCRIBED_AT_ONCE).filter((name) => IS_HASH.test(name));
+      for (const facts of await Promise.all(hashes.map((sha256) => this.describe(space, sha256))))
+        if (facts) yield facts;
     }
   }
 
