@@ -53,7 +53,7 @@ export async function carryPack({ worker, time }, lease) {
     Promise.all(texts.map((each) => call({ kind: 'files', sha256: hash('sha256', each) }, each)));
   const put = (blob, each) =>
     worker.putBlob(lease, blob, each.length, ReadableStream.from([Buffer.from(each)]), NEVER);
-  await time(() => withEach(put));
+  await time(() => withEach(put), { length: texts.length });
   await time(() => withEach(async (blob) => textOf(await worker.getBlob(lease, blob, NEVER))), texts);
 }
 
