@@ -4,7 +4,7 @@ import { sessionIdOf, WORKSPACE_STREAM } from './log-format.js';
 
 const FORMAT = 'turnlog-export';
 const VERSION = 1;
-const STREAMS_PER_PIECE = 1000;
+const STREAMS_PER_PIECE = 250;
 
 /** Every version starts like this, so that any build can tell an export that is too new for it. */
 export const MANIFEST_START = `{"format":"${FORMAT}",`;

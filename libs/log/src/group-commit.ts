@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Chunk } from './chunk.js';
 import { LogUnavailable, SeqConflict } from './errors.js';
 import type { Position } from './event-log.js';
@@ -13,11 +12,13 @@ interface Waiting {
 }
 
 const MAX_GROUP_BYTES = 4 * 1024 * 1024;
+const MAX_GATHER_MS = 2;
 
 /** Lets appends that wait together share one commit, and so one sync. A conflict fails only its own. */
 export class GroupCommit {
   private readonly waiting: Waiting[] = [];
   private running: Promise<void> | undefined;
+  private gathering: { readonly since: number; end(): void } | undefined;
 
   constructor(private readonly commit: Commit) {}
 
@@ -25,6 +26,7 @@ export class GroupCommit {
     return new Promise((resolve, reject) => {
       this.waiting.push({ chunk, resolve, reject });
       this.running ??= this.run();
+      if (this.gathering && performance.now() - this.gathering.since > MAX_GATHER_MS) this.gathering.end();
     });
   }
 
@@ -33,8 +35,13 @@ export class GroupCommit {
   }
 
   private async run(): Promise<void> {
-    // Requests that arrived in the same turn of the event loop join the first group.
-    await setImmediate();
+    // Requests that arrived in the same turn of the event loop join the first group. A long turn is split,
+    // or all writers would fall into step, and the store and this process would take turns at being idle.
+    await new Promise<void>((end) => {
+      this.gathering = { since: performance.now(), end };
+      setImmediate(end);
+    });
+    this.gathering = undefined;
     while (this.waiting.length > 0) await this.settle(this.takeGroup());
     this.running = undefined;
   }

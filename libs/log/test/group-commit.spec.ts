@@ -34,6 +34,17 @@ describe('group commit', () => {
     expect(await Promise.all(appends)).toEqual([0n, 9n]);
   });
 
+  it('does not wait for the end of a long turn of the event loop', async () => {
+    const clock = jest.spyOn(performance, 'now').mockReturnValue(0);
+    const { group, groups } = heldCommits();
+    void group.append(chunk('a'));
+    clock.mockReturnValue(5);
+    void group.append(chunk('b'));
+    await Promise.resolve();
+    clock.mockRestore();
+    expect(groups()).toEqual(['ab']);
+  });
+
   it('runs one commit at a time, and gathers the next group meanwhile', async () => {
     const { group, commits, groups } = heldCommits();
     for (const stream of 'abc') {

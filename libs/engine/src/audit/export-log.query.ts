@@ -1,7 +1,15 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { type ExportOrigin, exportedIdOf, manifestPieces } from '@turnlog/audit';
 import type { SessionRef } from '@turnlog/domain';
-import { type Chunk, EventLog, readChunks, readCut, sessionStream } from '@turnlog/log';
+import {
+  type Chunk,
+  COPIED_SLICE_BYTES,
+  EventLog,
+  giveWay,
+  readChunks,
+  readCut,
+  sessionStream,
+} from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
 import { StreamEnds } from './stream-ends.js';
 
@@ -41,5 +49,8 @@ async function* exported(origin: ExportOrigin, pages: Pages): AsyncGenerator<Buf
     for (const chunk of chunks) ends.advance(chunk);
     if (chunks.length > 0) yield Buffer.concat(chunks.map(({ bytes }) => bytes));
   }
-  yield* manifestPieces(origin, ends);
+  for (const piece of manifestPieces(origin, ends)) {
+    yield piece;
+    await giveWay(COPIED_SLICE_BYTES);
+  }
 }

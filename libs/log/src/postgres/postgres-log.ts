@@ -2,6 +2,7 @@ import type pg from 'pg';
 import type { Chunk, Range } from '../chunk.js';
 import { LogUnavailable, UnusableLog } from '../errors.js';
 import { EventLog, type Growth, type LogPage, type Position, type ReadableLog, START } from '../event-log.js';
+import { RecentAppends } from '../recent-appends.js';
 import { Announcer } from './announcer.js';
 import { type Admit, Connections } from './connections.js';
 import { describeDatabase, reasonOf } from './describing.js';
@@ -21,6 +22,7 @@ export class PostgresLog extends EventLog {
   private readonly reader: PostgresReader;
   private readonly announcer: Announcer;
   private readonly writer: PostgresWriter;
+  private readonly recent = new RecentAppends();
   private readonly watchers: Watcher[] = [];
   /** The furthest that this node has seen the log go. */
   private reached = START;
@@ -72,7 +74,9 @@ export class PostgresLog extends EventLog {
 
   async append(chunk: Chunk): Promise<Position> {
     if (this.isClosed) throw new LogUnavailable('it is closed');
-    return this.reach(await this.writer.append(chunk));
+    const position = await this.writer.append(chunk);
+    this.recent.remember(position, chunk);
+    return this.reach(position);
   }
 
   read(stream: string, range: Range): Promise<Chunk | null> {
@@ -80,7 +84,9 @@ export class PostgresLog extends EventLog {
   }
 
   readAll(after: Position, maxBytes: number, through?: Position): Promise<LogPage> {
-    return this.reading(() => this.reader.readAll(after, maxBytes, through));
+    return this.reading(
+      async () => this.recent.take(after, maxBytes, through) ?? this.reader.readAll(after, maxBytes, through),
+    );
   }
 
   async end(): Promise<Position> {

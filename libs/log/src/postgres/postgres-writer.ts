@@ -38,6 +38,7 @@ export class PostgresWriter {
 
   private async commit(chunks: readonly Chunk[]): Promise<(Position | null)[]> {
     const [row] = await this.connection.query<{ positions: (string | null)[] }>({
+      name: 'append',
       text: 'CALL turnlog.append($1, $2, $3, $4, $5, NULL)',
       values: [
         chunks.map(({ stream }) => stream),

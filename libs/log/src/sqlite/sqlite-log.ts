@@ -4,6 +4,7 @@ import type { Chunk, Range } from '../chunk.js';
 import { LogUnavailable, UnusableLog } from '../errors.js';
 import { EventLog, type LogPage, type Position, type ReadableLog } from '../event-log.js';
 import { GroupCommit } from '../group-commit.js';
+import { RecentAppends } from '../recent-appends.js';
 import { identify, prepareSchema } from './schema.js';
 import { SqliteReader } from './sqlite-reader.js';
 import { SqliteWriter } from './sqlite-writer.js';
@@ -13,6 +14,7 @@ export class SqliteLog extends EventLog {
   override readonly keepsCallOrder = true;
   private readonly commits: GroupCommit;
   private readonly reader: SqliteReader;
+  private readonly recent = new RecentAppends();
   private isClosed = false;
 
   private constructor(
@@ -25,7 +27,7 @@ export class SqliteLog extends EventLog {
     this.commits = new GroupCommit(async (chunks) => {
       const positions = await writer!.commit(chunks);
       positions.forEach(
-        (position, index) => position !== null && this.reader.remember(position, chunks[index]!),
+        (position, index) => position !== null && this.recent.remember(position, chunks[index]!),
       );
       return positions;
     });
@@ -60,7 +62,9 @@ export class SqliteLog extends EventLog {
   }
 
   async readAll(after: Position, maxBytes: number, through?: Position): Promise<LogPage> {
-    return this.reading(() => this.reader.readAll(after, maxBytes, through));
+    return this.reading(
+      () => this.recent.take(after, maxBytes, through) ?? this.reader.readAll(after, maxBytes, through),
+    );
   }
 
   async end(): Promise<Position> {

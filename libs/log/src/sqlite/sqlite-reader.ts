@@ -1,5 +1,4 @@
 import type Database from 'libsql';
-import { LRUCache } from 'lru-cache';
 import { type Chunk, cutChunk, type Range } from '../chunk.js';
 import { type LogPage, type Position, START } from '../event-log.js';
 
@@ -8,7 +7,6 @@ const MIN_LINE_BYTES = 200;
 /** A range that proves too large is narrowed a little further than its average line suggests. */
 const NARROWING_MARGIN = 0.97;
 const MIN_ROWS_TO_LIST = 64;
-const MIN_REMEMBERED_BYTES = 8 * 1024;
 
 // The appends that hold seqs ?2 to ?3. The one that holds ?3 can end after it.
 const IN_RANGE = `
@@ -28,13 +26,6 @@ export class SqliteReader {
   private readonly lastPosition: Database.Statement;
   /** Follows how many rows filled the last page, since listing a row that does not fit is wasted. */
   private rowsToList = 1024;
-  /** Whether anyone reads on without an end, as a projector does. A cut is always read from the file. */
-  private isFollowed = false;
-  /** Large appends until the projector has read them, which spares it a walk through SQLite's overflow pages. */
-  private readonly unread = new LRUCache<number, Buffer>({
-    maxSize: 20 * 1024 * 1024,
-    sizeCalculation: ({ length }) => length,
-  });
 
   constructor(db: Database.Database) {
     const prepare = (sql: string): Database.Statement => db.prepare(sql).raw();
@@ -74,12 +65,7 @@ export class SqliteReader {
     return null;
   }
 
-  remember(position: Position, { bytes }: Chunk): void {
-    if (this.isFollowed && bytes.length >= MIN_REMEMBERED_BYTES) this.unread.set(Number(position), bytes);
-  }
-
   readAll(after: Position, maxBytes: number, through?: Position): LogPage {
-    this.isFollowed ||= through === undefined;
     const rowLimit = this.rowsToList;
     const [list] = this.listAfter.get([after, rowLimit]) as [string];
     const rows = JSON.parse(list) as [number, string, number, number, number][];
@@ -90,14 +76,10 @@ export class SqliteReader {
     for (let size = 0; count < listed.length && size < maxBytes; count++) size += listed[count]![4];
     if (count < listed.length || count === rowLimit)
       this.rowsToList = Math.max(MIN_ROWS_TO_LIST, Math.ceil(count * 1.5));
-    const page = listed.slice(0, count);
-    const isRemembered = through === undefined && page.every(([position]) => this.unread.has(position));
-    const [joined] = isRemembered ? [] : (this.joinAfter.get([after, count]) as [Buffer]);
+    const [joined] = this.joinAfter.get([after, count]) as [Buffer];
     let offset = 0;
-    const chunks = page.map(([position, stream, firstSeq, lastSeq, size]) => {
-      const bytes = joined?.subarray(offset, (offset += size)) ?? this.unread.peek(position)!;
-      this.unread.delete(position);
-      return { stream, firstSeq, lastSeq, bytes };
+    const chunks = listed.slice(0, count).map(([, stream, firstSeq, lastSeq, size]) => {
+      return { stream, firstSeq, lastSeq, bytes: joined.subarray(offset, (offset += size)) };
     });
     return {
       chunks,

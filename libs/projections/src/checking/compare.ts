@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { FOLDED_SLICE_BYTES, giveWay } from '@turnlog/log';
 import { quoted, type Row } from '../generations/changes.js';
 import type { Snapshot } from '../generations/generation.js';
 import type { Table } from '../projecting/tables.js';
@@ -18,7 +18,9 @@ export interface Difference {
 type Keyed = Pick<Table, 'name' | 'key'>;
 type Field = [path: string, stored: unknown, rebuilt: unknown];
 
-const ROWS_PER_PAGE = 250;
+const MAX_ROWS_PER_PAGE = 250;
+/** A row takes about as long to compare as this much of the log takes to fold. */
+const ROW_BYTES = 512;
 const MAX_SHOWN_LENGTH = 200;
 /** These hold JSON, whose members may come in any order. */
 const JSON_COLUMN = 'state';
@@ -73,8 +75,9 @@ async function* withCounterparts(
     `WHERE (${quoted(key)}) ${operator} (${snapshot.selectRows(snapshot.table(name), key, rows.map(keyOf))})`;
 
   for (let last: Row | undefined; ;) {
+    const limit = Math.min(MAX_ROWS_PER_PAGE, Math.ceil((await giveWay(FOLDED_SLICE_BYTES)) / ROW_BYTES));
     const rows = await one.select(
-      `SELECT * FROM ${one.table(name)} ${last ? where(one, '>', [last]) : ''} ORDER BY ${quoted(key)} LIMIT ${ROWS_PER_PAGE}`,
+      `SELECT * FROM ${one.table(name)} ${last ? where(one, '>', [last]) : ''} ORDER BY ${quoted(key)} LIMIT ${limit}`,
     );
     if (rows.length === 0) return;
     const counterparts = await other.select(`SELECT * FROM ${other.table(name)} ${where(other, 'IN', rows)}`);
@@ -82,7 +85,6 @@ async function* withCounterparts(
     const byId = new Map(counterparts.map((row) => [idOf(row), row]));
     for (const row of rows) yield [row, byId.get(idOf(row))];
     last = rows.at(-1);
-    await setImmediate();
   }
 }
 
