@@ -37,17 +37,24 @@ const ALIASES = {
 const rewrites = (outdir) => ({
   name: 'rewrites',
   setup({ onLoad }) {
-    const rewrite = (filter, text, replacementIn) =>
-      onLoad({ filter }, ({ path }) => ({
-        contents: readFileSync(path, 'utf8').replaceAll(text, replacementIn(path)),
-      }));
-    // A module finds the files beside it from its own place, not from its chunk's.
-    rewrite(/dist.(apps|libs).*\.js$/, 'import.meta.url', (path) => {
-      return `new URL('./${relative(outdir, path).replaceAll('\\', '/')}', import.meta.url).href`;
-    });
-    rewrite(/swagger-ui.swagger-ui\.js$/, 'import.meta.url', () => `import.meta.resolve('@nestjs/swagger')`);
+    const rewrite = (filter, change) =>
+      onLoad({ filter }, ({ path }) => ({ contents: change(readFileSync(path, 'utf8'), path) }));
+    rewrite(/dist.(apps|libs).*\.js$/, (code, path) =>
+      code
+        // A module finds the files beside it from its own place, not from its chunk's.
+        .replaceAll(
+          'import.meta.url',
+          `new URL('./${relative(outdir, path).replaceAll('\\', '/')}', import.meta.url).href`,
+        )
+        // OpenAPI's schemas go by class names, and esbuild would number a decorated class's inner name.
+        // Its `keepNames` redefines every name at run time, after which V8 serves a request a quarter slower.
+        .replaceAll(/^let (\w+) = class \1 /gm, 'let $1 = class '),
+    );
+    rewrite(/swagger-ui.swagger-ui\.js$/, (code) =>
+      code.replaceAll('import.meta.url', `import.meta.resolve('@nestjs/swagger')`),
+    );
     // On Node 20, pg loads all of fetch to learn that it does not run on Cloudflare.
-    rewrite(/pg.lib.stream\.js$/, `typeof Response === 'function'`, () => 'false');
+    rewrite(/pg.lib.stream\.js$/, (code) => code.replaceAll(`typeof Response === 'function'`, 'false'));
   },
 });
 
@@ -76,8 +83,6 @@ export async function bundle(bin) {
     target: 'node20.19',
     external: EXTERNAL,
     alias: ALIASES,
-    // Nest's messages and the OpenAPI document's schemas go by the names of classes.
-    keepNames: true,
     // For the packages that are CommonJS.
     banner: {
       js: `import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);`,
