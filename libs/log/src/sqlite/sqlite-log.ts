@@ -78,7 +78,7 @@ export class SqliteLog extends EventLog {
     if (this.isClosed) return;
     this.isClosed = true;
     await this.commits.drained();
-    await this.writer?.close();
+    this.writer?.close();
     try {
       // Leaves everything in the one file, which a person may now copy. It would hold up another writer.
       if (this.writer) this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');

@@ -1,9 +1,9 @@
 import Database, { type Statement } from 'libsql/promise';
 import type { Chunk } from '../chunk.js';
 import type { Position } from '../event-log.js';
-import { Checkpointer } from './checkpointer.js';
 
-// A longer WAL lets one checkpoint cover many rewrites of the same index page.
+// A longer WAL lets one checkpoint cover many rewrites of the same index page. Only the writer may checkpoint:
+// before SQLite 3.51.3, a checkpoint beside a write can lose commits (sqlite.org/wal.html#walresetbug).
 const SETTINGS = `
   PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
   PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432`;
@@ -22,7 +22,6 @@ export class SqliteWriter {
     private readonly begin: Statement,
     private readonly insertIfNext: Statement,
     private readonly findStored: Statement,
-    private readonly checkpointer: Checkpointer,
   ) {}
 
   static async open(path: string): Promise<SqliteWriter> {
@@ -34,7 +33,6 @@ export class SqliteWriter {
       await db.prepare('BEGIN IMMEDIATE'),
       await db.prepare(INSERT_IF_NEXT),
       findStored,
-      new Checkpointer(path),
     );
   }
 
@@ -44,7 +42,6 @@ export class SqliteWriter {
       const positions = chunks.map((chunk) => this.insert(chunk));
       // The sync happens off the main thread, which meanwhile gathers the next group.
       await this.db.exec('COMMIT');
-      this.checkpointer.afterCommit(chunks);
       return positions;
     } catch (error) {
       if (this.db.inTransaction) await this.db.exec('ROLLBACK');
@@ -52,8 +49,7 @@ export class SqliteWriter {
     }
   }
 
-  async close(): Promise<void> {
-    await this.checkpointer.close();
+  close(): void {
     this.db.close();
   }
 
