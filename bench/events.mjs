@@ -40,6 +40,11 @@ class Shape {
 
 export const SHAPES = {
   usual: new Shape((n, event) => fillerOf(n, roomIn(event, EVENT_BYTES))),
+  // No two neighbours share a type, so no part of an envelope can be used again.
+  mixed: new Shape((n, event) => {
+    event.type = ['assistant_delta', 'assistant', 'note'][n % 3];
+    return fillerOf(n, roomIn(event, EVENT_BYTES));
+  }),
   tiny: new Shape((n, { payload }) => fillerOf(n, roomIn(payload, 100))),
   huge: new Shape((n, { payload }) => fillerOf(n, roomIn(payload, 100_000)), 100),
   // Characters of two, three and four bytes.

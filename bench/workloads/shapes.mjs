@@ -143,6 +143,11 @@ export const shapes = [
     measure: singles({ shape: SHAPES.huge, connections: 8 }),
   },
   { id: 'W13u', title: 'non-ASCII text, 64 connections', measure: singles({ shape: SHAPES.nonAscii }) },
+  {
+    id: 'W13m',
+    title: 'batches of 100 events of mixed types, 8 connections',
+    measure: measureAppends({ connections: 8, size: 100, shape: SHAPES.mixed }),
+  },
   { id: 'W13h', title: 'one hot session, 64 connections', measure: measureHotSession },
   {
     id: 'W13c',
