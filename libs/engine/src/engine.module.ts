@@ -16,7 +16,7 @@ import { ChangePasswordHandler, LogInHandler, LogOutHandler } from './access/log
 import { PasswordChecker } from './access/password-checker.js';
 import { ExportLogHandler } from './audit/export-log.query.js';
 import { CheckpointStore } from './files/checkpoint-store.js';
-import { OpenLeasedBlobHandler, StoreBlobHandler } from './files/leased-blobs.js';
+import { ReadLeasedBlobsHandler, StoreBlobsHandler } from './files/leased-blobs.js';
 import { ListOutputsHandler, OpenBlobHandler } from './files/outputs.query.js';
 import { Pruner } from './files/pruner.js';
 import { LogWatcher } from './nodes/log-watcher.js';
@@ -85,7 +85,7 @@ const commandHandlers = [
   LogInHandler,
   LogOutHandler,
   OfferSessionHandler,
-  StoreBlobHandler,
+  StoreBlobsHandler,
 ];
 const queryHandlers = [
   AwaitResolutionHandler,
@@ -102,7 +102,7 @@ const queryHandlers = [
   ListWorkersHandler,
   NextOrderHandler,
   OpenBlobHandler,
-  OpenLeasedBlobHandler,
+  ReadLeasedBlobsHandler,
   ReadEventsHandler,
   ReadHistoryHandler,
   StreamEventsHandler,

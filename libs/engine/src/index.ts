@@ -12,12 +12,7 @@ export { newKey, newSecret } from './access/secrets.js';
 export { ExportLogQuery } from './audit/export-log.query.js';
 export * from './engine.module.js';
 export * from './failures.js';
-export {
-  type LeasedBlob,
-  MAX_BLOB_BYTES,
-  OpenLeasedBlobQuery,
-  StoreBlobCommand,
-} from './files/leased-blobs.js';
+export { MAX_BLOB_BYTES, ReadLeasedBlobsQuery, StoreBlobsCommand } from './files/leased-blobs.js';
 export { ListOutputsQuery, OpenBlobQuery } from './files/outputs.query.js';
 export * from './ids.js';
 export * from './nodes/database-pact.js';

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import type { OpenBlob } from '@turnlog/blobs';
+import type { NewBlob } from '@turnlog/blobs';
 import {
   type Caller,
   type Content,
@@ -19,11 +20,10 @@ import {
   ClaimSessionsCommand,
   HeartbeatCommand,
   Heartbeats,
-  type LeasedBlob,
   NextOrderQuery,
-  OpenLeasedBlobQuery,
+  ReadLeasedBlobsQuery,
   ReadHistoryQuery,
-  StoreBlobCommand,
+  StoreBlobsCommand,
 } from '@turnlog/engine';
 import { EventLog, readEvent, sessionStream } from '@turnlog/log';
 import { readMessage } from '@turnlog/projections';
@@ -48,7 +48,7 @@ const numbered = (
   turnId,
   batch,
 });
-const spaceOf = (holding: Holding, kind: BlobKind): StoreBlobCommand['space'] => ({
+const spaceOf = (holding: Holding, kind: BlobKind): StoreBlobsCommand['space'] => ({
   sessionId: holding.session_id,
   kind,
   lease: claimOf(holding),
@@ -161,17 +161,17 @@ export class WorkerGateway {
     await this.send(holding, { type: 'release', lease: claimOf(holding), failure, reason });
   }
 
-  putBlobs(holding: Holding, kind: BlobKind, blobs: readonly LeasedBlob[]): Promise<void> {
-    return this.commands.execute(new StoreBlobCommand(spaceOf(holding, kind), blobs));
+  putBlobs(holding: Holding, kind: BlobKind, blobs: readonly NewBlob[]): Promise<void> {
+    return this.commands.execute(new StoreBlobsCommand(spaceOf(holding, kind), blobs));
   }
 
   async openBlob(holding: Holding, { kind, sha256 }: Wire.BlobRef): Promise<OpenBlob> {
-    return (await this.queries.execute(new OpenLeasedBlobQuery(spaceOf(holding, kind)))).open(sha256);
+    return (await this.queries.execute(new ReadLeasedBlobsQuery(spaceOf(holding, kind)))).open(sha256);
   }
 
   /** A pack of those blobs that are there and fit into one. */
   async readPack(holding: Holding, kind: BlobKind, hashes: readonly string[]): Promise<Uint8Array> {
-    const reader = await this.queries.execute(new OpenLeasedBlobQuery(spaceOf(holding, kind)));
+    const reader = await this.queries.execute(new ReadLeasedBlobsQuery(spaceOf(holding, kind)));
     return pack([...(await reader.getSmall(hashes, MAX_PACKED_BLOB_BYTES))]);
   }
 

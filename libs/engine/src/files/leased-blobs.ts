@@ -25,9 +25,6 @@ interface LeasedSpace extends BlobSpace {
   readonly lease: LeaseClaim;
 }
 
-/** A blob as that worker sends it. */
-export type LeasedBlob = NewBlob;
-
 /** What that worker may read. */
 interface LeasedReader {
   open(sha256: string): Promise<OpenBlob>;
@@ -40,23 +37,23 @@ function asHash(sha256: string): string {
   return sha256;
 }
 
-export class StoreBlobCommand extends Command<void> {
+export class StoreBlobsCommand extends Command<void> {
   constructor(
     readonly space: LeasedSpace,
-    readonly blobs: readonly LeasedBlob[],
+    readonly blobs: readonly NewBlob[],
   ) {
     super();
   }
 }
 
-@CommandHandler(StoreBlobCommand)
-export class StoreBlobHandler implements ICommandHandler<StoreBlobCommand> {
+@CommandHandler(StoreBlobsCommand)
+export class StoreBlobsHandler implements ICommandHandler<StoreBlobsCommand> {
   constructor(
     private readonly cache: SessionCache,
     private readonly blobs: BlobStore,
   ) {}
 
-  async execute({ space, blobs }: StoreBlobCommand): Promise<void> {
+  async execute({ space, blobs }: StoreBlobsCommand): Promise<void> {
     for (const { sha256, bytes } of blobs) {
       if (bytes > MAX_BLOB_BYTES)
         throw new Refusal('PAYLOAD_TOO_LARGE', `The blob is over the limit of ${MAX_BLOB_BYTES} bytes.`);
@@ -69,20 +66,20 @@ export class StoreBlobHandler implements ICommandHandler<StoreBlobCommand> {
   }
 }
 
-export class OpenLeasedBlobQuery extends Query<LeasedReader> {
+export class ReadLeasedBlobsQuery extends Query<LeasedReader> {
   constructor(readonly space: LeasedSpace) {
     super();
   }
 }
 
-@QueryHandler(OpenLeasedBlobQuery)
-export class OpenLeasedBlobHandler implements IQueryHandler<OpenLeasedBlobQuery> {
+@QueryHandler(ReadLeasedBlobsQuery)
+export class ReadLeasedBlobsHandler implements IQueryHandler<ReadLeasedBlobsQuery> {
   constructor(
     private readonly cache: SessionCache,
     private readonly blobs: BlobStore,
   ) {}
 
-  async execute({ space }: OpenLeasedBlobQuery): Promise<LeasedReader> {
+  async execute({ space }: ReadLeasedBlobsQuery): Promise<LeasedReader> {
     await this.cache.heldSession(space.sessionId, space.lease);
     return {
       open: async (sha256) => {

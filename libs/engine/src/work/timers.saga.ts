@@ -45,7 +45,6 @@ export class TimersSaga {
       }),
     }));
 
-    const mayLoseWorker = this.noteSweep();
     const held = leased.map(({ id, leaseEpoch, builtInWorkerId }) => ({
       sessionId: id,
       epoch: leaseEpoch!,
@@ -53,6 +52,7 @@ export class TimersSaga {
     }));
     // Asked at every sweep, since that is when a lease that was never heard of starts its period.
     const silent = new Set(await this.heartbeats.silent(held));
+    const mayLoseWorker = this.noteSweep();
     const lost = held.filter(
       (lease) => (mayLoseWorker && silent.has(lease)) || this.heartbeats.diedWithItsServer(lease),
     );

@@ -63,14 +63,17 @@ export class ListSessionsHandler implements IQueryHandler<ListSessionsQuery> {
         ),
       ));
     const ids = seen && [...new Set(seen.flat().map(({ id }) => id))].sort();
+    if (order === 'newest') ids?.reverse();
+    // The filter is applied again, since a row may have changed after its id was found.
     const rows = await db.session.findMany({
-      where: ids
-        ? { id: { in: order === 'newest' ? ids.slice(-first.take) : ids.slice(0, first.take) } }
-        : where,
+      where: ids ? { ...columns, id: { in: ids.slice(0, limit) } } : where,
       ...first,
-      select: { state: true },
+      select: { id: true, state: true },
     });
-    const items = rows.slice(0, limit).map(({ state }) => JSON.parse(state) as Session);
-    return { items, nextCursor: rows.length > limit ? items.at(-1)!.id : null };
+    const found = ids ?? rows.map(({ id }) => id);
+    return {
+      items: rows.slice(0, limit).map(({ state }) => JSON.parse(state) as Session),
+      nextCursor: found.length > limit ? found[limit - 1]! : null,
+    };
   }
 }
