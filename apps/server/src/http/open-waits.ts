@@ -14,6 +14,10 @@ export class OpenWaits {
 
   constructor(private readonly authenticator: Authenticator) {}
 
+  get count(): number {
+    return this.open.size;
+  }
+
   /** Aborts when the client goes away or loses access, or the server stops. */
   signalFor(reply: FastifyReply): AbortSignal {
     if (this.hasEnded || reply.raw.destroyed) return AbortSignal.abort();
