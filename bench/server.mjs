@@ -61,7 +61,8 @@ export class Server {
 
   async start() {
     const args = [...this.nodeFlags, ...this.system.args(this.dataDir, this)];
-    const env = { ...shellEnv, ...this.system.env?.(this.storage) };
+    // A line for each start and stop would bury the progress.
+    const env = { ...shellEnv, TURNLOG_LOG_LEVEL: 'warn', ...this.system.env?.(this.storage) };
     const spawnedAt = performance.now();
     this.#process = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
     this.url = await this.#printedUrl();

@@ -1,4 +1,5 @@
 import { type Turnlog, TurnlogError } from '@turnlog/sdk';
+import { startTracing, WrongTracingSetting } from '@turnlog/tracing';
 import {
   acpAgent,
   DEFAULT_MAX_SESSIONS,
@@ -18,6 +19,7 @@ const AGENTS = { fake: fakeAgent };
 /** Each session is a process of some hundred megabytes, which takes seconds to start again. */
 const ACP_DEFAULTS = { maxSessions: 4, idleSeconds: 300 };
 const DAY_SECONDS = 86_400;
+const LAST_WORDS_MS = 100;
 
 interface WorkerFlags extends ClientFlags {
   agent?: keyof typeof AGENTS;
@@ -59,8 +61,25 @@ export const workerCommand = clientCommand('worker')
       command.error('error: name an agent with --acp "COMMAND" or --agent fake');
     if (flags.acp && (!flags.profile || flags.profile.includes(DEFAULT_PROFILE)))
       command.error(`error: --acp needs --profile with a name of your choice, other than ${DEFAULT_PROFILE}`);
-    return withClient(flags, (client) => work(client, flags, command));
+    return traced(command, () => withClient(flags, (client) => work(client, flags, command)));
   });
+
+async function traced(command: Command, run: () => Promise<void>): Promise<void> {
+  const tracing = await startTracing('turnlog-worker', (cause) =>
+    tell(`warning: spans were lost: ${(cause as Error).message}`),
+  ).catch((error: unknown) => {
+    if (error instanceof WrongTracingSetting) command.error(safeLine(`error: ${error.message}`));
+    throw error;
+  });
+  if (!tracing) return run();
+  try {
+    await run();
+  } finally {
+    await tracing.stop();
+    // A request that the collector never answers would keep the process alive.
+    setTimeout(() => process.exit(), LAST_WORDS_MS).unref();
+  }
+}
 
 async function work(client: Turnlog, flags: WorkerFlags, command: Command): Promise<void> {
   const { acp, env, workspaces, profile: profiles = [DEFAULT_PROFILE] } = flags;

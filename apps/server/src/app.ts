@@ -28,6 +28,10 @@ import { ErrorFilter, sendError } from './http/errors.js';
 import { MAX_BODY_BYTES } from './http/json-body.js';
 import { serveOpenApi } from './http/openapi.js';
 import { OpenWaits } from './http/open-waits.js';
+import { MetricsController } from './observability/metrics.controller.js';
+import { Metrics } from './observability/metrics.js';
+import { nestLogger } from './observability/nest-logger.js';
+import { watch } from './observability/watch.js';
 import { ProjectionsController } from './projections/projections.controller.js';
 import { MembersController } from './projects/members.controller.js';
 import { ProjectSessionsController } from './projects/project-sessions.controller.js';
@@ -73,8 +77,9 @@ import { WorkersController } from './workers/workers.controller.js';
     WorkersController,
     LeasedDataController,
     HealthController,
+    MetricsController,
   ],
-  providers: [OpenWaits, WorkerGateway, ...PROJECTION_HANDLERS],
+  providers: [Metrics, OpenWaits, WorkerGateway, ...PROJECTION_HANDLERS],
 })
 class AppModule {
   static on(stores: Stores): DynamicModule {
@@ -94,11 +99,13 @@ export async function createApp(stores: Stores, corsOrigins: string[]): Promise<
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => sendError(reply, error),
   });
   const app = await NestFactory.create<NestFastifyApplication>(AppModule.on(stores), adapter, {
-    logger: ['error', 'warn'],
+    logger: nestLogger,
     bodyParser: false,
     abortOnError: false,
   });
 
+  const fastify = adapter.getInstance();
+  watch(app, fastify);
   if (corsOrigins.length > 0) {
     app.enableCors({
       origin: corsOrigins,
@@ -106,7 +113,6 @@ export async function createApp(stores: Stores, corsOrigins: string[]): Promise<
       exposedHeaders: ['Link', 'Retry-After', 'X-Request-Id'],
     });
   }
-  const fastify = adapter.getInstance();
   // CORS must be in place first, so that a preflight needs no key and a browser can read a 401.
   await fastify.after();
   requireCallers(fastify, app.get(Authenticator));

@@ -84,6 +84,7 @@ const SUMMARY = 'GET /v1/usage/summary?since=2000-01-01&scope';
 const TABLE: [route: string, rule: Rule, status: number, body?: unknown][] = [
   ['GET /healthz', anyone, 200],
   ['GET /readyz', anyone, 200],
+  ['GET /metrics', { may: [...admins.may, ...AUDITORS, 'key sessions:read', 'strangerKey'] }, 200],
   ['POST /v1/auth/login', anyone, 200, ({ member }) => ({ email: member.email, password: PASSWORD })],
   ['GET /v1/auth/me', known, 200],
   ['POST /v1/auth/password', loggedIn, 204, { current_password: PASSWORD, new_password: PASSWORD }],

@@ -121,7 +121,13 @@ describeWithPostgres('two nodes on a PostgreSQL server that fails', () => {
       expect(answer.headers.get('retry-after')).toBe('1');
       expect(answer.text).not.toContain(String(cluster.port));
     }
-    await until(() => /\[HTTP\]/.test(a.server.output));
+    await until(() => a.server.output.includes('A store is unavailable'));
+    const { text: metrics } = await a.get('/metrics');
+    for (const store of ['log', 'database'])
+      expect(metrics).toContain(`turnlog_store_up{store="${store}"} 0`);
+    expect(metrics).toContain('turnlog_events_appended_total');
+    expect(metrics).not.toContain('turnlog_leases');
+    expect((await a.get('/metrics', { authorization: 'Bearer unknown' })).status).toBe(401);
     expect(await a.get('/readyz')).toMatchObject({ status: 503, body: { log: 'down', database: 'down' } });
     expect((await a.get('/healthz')).status).toBe(200);
 

@@ -49,6 +49,7 @@ describe.each(stores)('the worker protocol on $name', (store) => {
           repository: null,
           kind: 'criativa',
           technical: false,
+          trace_parent: null,
           lease_seconds: 3600,
           checkpoint: null,
         },

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { textOf } from '../../connection.mjs';
 import { take } from '../../stopwatch.mjs';
 import { eventCountOf } from '../long-history.mjs';
 import { PASSWORD } from '../team.mjs';
@@ -44,7 +45,7 @@ export async function timeAccess({ time, sdk, clientOf }) {
   await time(() => sdk.apiKeys.revoke(key.id));
 }
 
-export async function timeSettings({ time, sdk, clientOf, team, call, openApi }) {
+export async function timeSettings({ time, sdk, clientOf, team, call, openApi, server }) {
   const id = 'swept';
   const model = randomUUID();
   await time(() => sdk.profiles.set(id, { model }), { id, model });
@@ -70,6 +71,11 @@ export async function timeSettings({ time, sdk, clientOf, team, call, openApi })
   if (openApi.paths['/v1/workers'])
     await time(() => sdk.workers.status(), { waiting: has(team.profiles[0].id, 'profile_id') });
   for (const path of ['/healthz', '/readyz']) await time(() => call('GET', path, 200), { status: Boolean });
+  if (openApi.paths['/metrics'])
+    await time(
+      async () => textOf(await server.api.getAs(server.connection, team.tokens.owner, '/metrics')),
+      (text) => text.includes('turnlog_leases'),
+    );
 }
 
 /** The routes whose work is meant to grow with the installation. */

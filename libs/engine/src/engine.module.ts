@@ -21,6 +21,7 @@ import { ListOutputsHandler, OpenBlobHandler } from './files/outputs.query.js';
 import { Pruner } from './files/pruner.js';
 import { LogWatcher } from './nodes/log-watcher.js';
 import { ChangeSessionHandler } from './sessions/change-session.command.js';
+import { CommandSpans } from './sessions/command-spans.js';
 import { CreateSessionHandler } from './sessions/create-session.command.js';
 import { GetSessionHandler } from './sessions/get-session.query.js';
 import { ListPendingRequestsHandler } from './sessions/list-pending-requests.query.js';
@@ -32,6 +33,7 @@ import { ReadEventsHandler } from './tails/read-events.query.js';
 import { StreamEventsHandler } from './tails/stream-events.query.js';
 import { AwaitResolutionHandler } from './work/await-resolution.query.js';
 import { ClaimSessionsHandler } from './work/claim-sessions.command.js';
+import { CountWorkHandler } from './work/count-work.query.js';
 import { DispatchSaga, OfferSessionHandler } from './work/dispatch.saga.js';
 import { HeartbeatHandler } from './work/heartbeat.command.js';
 import { Heartbeats } from './work/heartbeats.js';
@@ -59,6 +61,7 @@ export interface Stores {
 const services = [
   SessionCache,
   SessionWriter,
+  CommandSpans,
   LiveTails,
   LogWatcher,
   WaitingClaims,
@@ -89,6 +92,7 @@ const commandHandlers = [
 ];
 const queryHandlers = [
   AwaitResolutionHandler,
+  CountWorkHandler,
   ExportLogHandler,
   GetEventHandler,
   GetReceiptHandler,
@@ -122,7 +126,7 @@ export class EngineModule {
       module: EngineModule,
       imports: [CqrsModule.forRoot()],
       providers: [...stores, ...services, ...sagas, ...commandHandlers, ...queryHandlers],
-      exports: [...stores, Authenticator],
+      exports: [...stores, Authenticator, SessionWriter],
     };
   }
 }

@@ -110,7 +110,8 @@ export class ReadModels {
     return fold.keys.get(key) ?? rows;
   }
 
-  private asProjected<Result>(read: Read<Result>): Promise<Result> {
+  /** For a read that may be behind the log. */
+  asProjected<Result>(read: Read<Result>): Promise<Result> {
     return this.succession.live.read(({ generation }) => read(generation.db));
   }
 

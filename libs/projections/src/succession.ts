@@ -88,6 +88,7 @@ export class Succession {
     const generation = await this.shelf.openSuccessor(this.live.generation, isWanted);
     if (!generation) return;
     this.next = await RunningGeneration.start(this.log, generation);
+    this.logger.log(`Rebuilding the read models as ${generation.name}`);
     void this.next.projector.reachedEnd.then(() => this.review());
   }
 
@@ -103,6 +104,7 @@ export class Succession {
     this.replaced.add(replaced);
     this.live = next;
     this.next = undefined;
+    this.logger.log(`The rebuilt read models ${next.generation.name} are live`);
     void replaced
       .closeWhenUnread()
       .finally(() => this.replaced.delete(replaced))
@@ -112,6 +114,7 @@ export class Succession {
 
   private async abandon(next: RunningGeneration): Promise<void> {
     this.next = undefined;
+    this.logger.log(`The rebuild of ${next.generation.name} was given up`);
     this.shelf.reject(next.generation.name);
     await next.close();
     await this.shelf.drop(next.generation.name);

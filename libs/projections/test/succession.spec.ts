@@ -31,6 +31,7 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('generations 
   }
 
   beforeEach(async () => {
+    jest.spyOn(Logger.prototype, 'log').mockImplementation(() => {});
     jest.spyOn(Logger.prototype, 'error').mockImplementation(() => {});
     folder = await mkdtemp(join(tmpdir(), 'turnlog-'));
     log = await SqliteLog.open(join(folder, 'log.db'));

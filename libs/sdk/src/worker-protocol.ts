@@ -55,6 +55,8 @@ export interface Lease extends LeaseRef {
   /** The profile's model and the session's repository, as the session took them. */
   model: string | null;
   repository: { url: string; ref: string | null } | null;
+  /** The session's W3C traceparent, under which a worker's spans belong. */
+  trace_parent?: string | null;
   /** The lease runs out this long after its last heartbeat. */
   lease_seconds: number;
   /** What to restore. Null for a new session, and after `start_fresh`. */

@@ -10,6 +10,7 @@ import { TurnRun } from './turn-run.js';
 export interface HeldSessionContext {
   readonly protocol: WorkerProtocol;
   readonly agent: Agent;
+  readonly workerId: string;
   readonly idleSeconds: number;
   readonly openSeconds: number;
   readonly stopGraceSeconds: number;
@@ -166,7 +167,7 @@ export class HeldSession {
     const committed = last?.committed ?? { state: state ?? undefined, manifest: manifest ?? undefined };
     const turn = (this.turn = new TurnRun(turnId, this.line, agent, committed));
     this.isTurnRunning = true;
-    await turn.run();
+    await turn.run({ lease: this.lease, workerId: this.context.workerId });
     this.isTurnRunning = false;
     if (!turn.isAgentSound) this.leave();
     else if (turn.hasStarted) this.context.onBreak(this);

@@ -6,6 +6,7 @@ import type { LeaseLine } from './lease-line.js';
 import type { OpenAgent } from './open-agent.js';
 import { GAVE_UP } from './patience.js';
 import { TurnOutput } from './turn-output.js';
+import { type Holder, inTurnSpan } from './turn-span.js';
 
 /** One turn, from its start to the ending that the server stores. */
 export class TurnRun {
@@ -31,11 +32,13 @@ export class TurnRun {
     this.stop.abort();
   }
 
-  async run(): Promise<void> {
+  async run(holder: Holder): Promise<void> {
     const message = await this.line.startTurn(this.turnId);
     if (message === null) return;
     this.hasStarted = true;
-    await this.end(await this.withCheckpoint(await this.runAgent(message)));
+    await inTurnSpan(holder, this.turnId, async () =>
+      this.end(await this.withCheckpoint(await this.runAgent(message))),
+    );
   }
 
   private async runAgent(message: string): Promise<TurnEnding> {
@@ -105,15 +108,19 @@ export class TurnRun {
     };
   }
 
-  private async end(ending: TurnEnding): Promise<void> {
+  /** Gives the ending that was stored. */
+  private async end(ending: TurnEnding): Promise<TurnEnding> {
     try {
       await this.line.endTurn(this.turnId, ending);
       this.committed = { state: ending.checkpoint_state, manifest: ending.checkpoint_manifest };
+      return ending;
     } catch (error) {
       if (isSessionGone(error)) throw error;
       // Bad usage, say. The turn can end without anything that came from the agent.
       const reason = reasonOf(error, "The turn's ending was not stored: ");
-      await this.line.endTurn(this.turnId, this.withoutCheckpoint({ status: 'failed', reason }, reason));
+      const bare = this.withoutCheckpoint({ status: 'failed', reason }, reason);
+      await this.line.endTurn(this.turnId, bare);
+      return bare;
     }
   }
 }

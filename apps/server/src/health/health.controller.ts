@@ -1,20 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Controller, Get, Res } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiServiceUnavailableResponse, ApiTags } from '@nestjs/swagger';
 import { EventLog } from '@turnlog/log';
 import { ReadModels } from '@turnlog/projections';
 import type { FastifyReply } from 'fastify';
+import { probe } from './probe.js';
 
-const PROBE_MS = 2000;
-
-/** A store that is frozen counts as down. */
-function stateOf(probe: Promise<unknown>): Promise<'up' | 'down'> {
-  const answer = probe.then(
-    () => 'up' as const,
-    () => 'down' as const,
-  );
-  return Promise.race([answer, sleep(PROBE_MS, 'down' as const, { ref: false })]);
-}
+const stateOf = async (asking: Promise<unknown>): Promise<'up' | 'down'> =>
+  (await probe(asking.then(() => 'up' as const))) ?? 'down';
 
 @ApiTags('Health')
 @Controller()

@@ -4,6 +4,7 @@ import { ApiBearerAuth, ApiOperation } from '@nestjs/swagger';
 import { type Caller, hasScope, Refusal, type Scope } from '@turnlog/domain';
 import type { Authenticator } from '@turnlog/engine';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { probe } from '../health/probe.js';
 import { refuseStrayQuery } from './dto.js';
 import { sendError, sendRefusal } from './errors.js';
 import { loginCookieOf } from './login-cookie.js';
@@ -16,6 +17,8 @@ declare module 'fastify' {
     needs?: readonly Scope[] | 'public';
     takesQuery?: boolean;
     takesBytes?: boolean;
+    /** While the log is down, it is served to the keys that this node last knew. */
+    outlastsOutage?: boolean;
   }
   interface FastifyRequest {
     caller: Caller;
@@ -32,7 +35,7 @@ const BEARER = /^Bearer +(\S+)$/i;
 export function Operation(
   needs: Needs,
   summary: string,
-  { takesQuery = false, takesBytes = false } = {},
+  { takesQuery = false, takesBytes = false, outlastsOutage = false } = {},
 ): MethodDecorator {
   if (needs === 'public')
     return applyDecorators(RouteConfig({ needs, takesQuery }), ApiOperation({ summary }));
@@ -40,7 +43,7 @@ export function Operation(
   const description =
     scopes.length === 0 ? 'Needs no particular scope.' : `Needs the scope \`${scopes.join('` or `')}\`.`;
   return applyDecorators(
-    RouteConfig({ needs: scopes, takesQuery, takesBytes }),
+    RouteConfig({ needs: scopes, takesQuery, takesBytes, outlastsOutage }),
     ApiBearerAuth(),
     ApiOperation({ summary, description }),
   );
@@ -75,6 +78,8 @@ export function requireCallers(fastify: FastifyInstance, authenticator: Authenti
     const { secret } = reply.request;
     const known = authenticator.recognise(secret);
     if (known) admit(known);
+    else if (reply.request.routeOptions.config.outlastsOutage)
+      void probe(authenticator.confirm(secret)).then(() => admit(authenticator.lookUp(secret)));
     else authenticator.confirm(secret).then(admit, (error: unknown) => sendError(reply, error));
   }
 }

@@ -1,15 +1,11 @@
-import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException, Logger } from '@nestjs/common';
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import { Refusal } from '@turnlog/domain';
 import { asRefusal } from '@turnlog/engine';
-import { reasonOf } from '@turnlog/log';
 import type { ErrorBody, ProjectErrorBody } from '@turnlog/sdk';
 import type { FastifyReply } from 'fastify';
+import { logger, logOutage } from '../observability/logger.js';
+import { fieldsOf } from '../observability/request-fields.js';
 import { MAX_BODY_BYTES } from './json-body.js';
-
-const OUTAGE_LOG_MS = 5000;
-
-const logger = new Logger('HTTP');
-let outageLoggedAt = -Infinity;
 
 /** Each view has its own shape of error. */
 export function sendRefusal(
@@ -41,20 +37,13 @@ function frameworkRefusal(error: unknown, { request }: FastifyReply): Refusal | 
 }
 
 export function logFailure(reply: FastifyReply, error: unknown): void {
-  logger.error(`Request ${reply.request.id} failed: ${error instanceof Error ? error.stack : String(error)}`);
-}
-
-/** An outage fails every request alike, so its cause is logged only now and then. */
-function logOutage(cause: unknown): void {
-  if (performance.now() - outageLoggedAt < OUTAGE_LOG_MS) return;
-  outageLoggedAt = performance.now();
-  logger.error(reasonOf(cause).trim());
+  logger.error({ ...fieldsOf(reply.request), error }, 'A request failed');
 }
 
 export function sendError(reply: FastifyReply, error: unknown): void {
   const refusal = asRefusal(error) ?? frameworkRefusal(error, reply);
   if (!refusal) logFailure(reply, error);
-  else if (refusal.cause) logOutage(refusal.cause);
+  else if (refusal.cause) logOutage(refusal.cause, fieldsOf(reply.request));
   sendRefusal(
     reply,
     refusal ?? new Refusal('INTERNAL_ERROR', `The server failed. Its log has request ${reply.request.id}.`),

@@ -40,6 +40,7 @@ export function sessionRefOf(request: Request, id = request.params.id!): Session
 
 /** W3C Trace Context has a receiver ignore a header that it cannot read. */
 export function traceParentOf({ headers }: Request): string | null {
+  if (headers.traceparent === undefined) return null;
   const traceParent = String(headers.traceparent).toLowerCase();
   return TRACE_PARENT.test(traceParent) ? traceParent : null;
 }
@@ -77,5 +78,6 @@ export function change(
     command,
     caller: request.caller,
     idempotency,
+    traceParent: traceParentOf(request),
   });
 }

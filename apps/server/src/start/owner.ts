@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { INestApplicationContext } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import { Authenticator, CreateOwnerCommand, newKey, newSecret, type OwnerSecrets } from '@turnlog/engine';
+import { logger } from '../observability/logger.js';
 import type { Settings } from './settings.js';
 import { StartError } from './start-error.js';
 
@@ -54,7 +55,7 @@ export async function ensureOwner(app: INestApplicationContext, settings: Settin
   const works = (key = ''): boolean => app.get(Authenticator).lookUp(key) !== undefined;
   if (works(ownerKey)) return 'environment';
   if (ownerKey) {
-    console.warn(
+    logger.warn(
       'TURNLOG_OWNER_KEY is ignored: it counts on first start only, and is no key of this installation.',
     );
   }

@@ -1,5 +1,9 @@
 import { setFlagsFromString } from 'node:v8';
+import { Logger } from '@nestjs/common';
 import { LogUnavailable, UnusableLog } from '@turnlog/log';
+import { startTracing, type Tracing, WrongTracingSetting } from '@turnlog/tracing';
+import { logger, readLogLevel } from '../observability/logger.js';
+import { nestLogger } from '../observability/nest-logger.js';
 import { banner } from './banner.js';
 import { type RunningServer, startServer } from './server.js';
 import { readSettings, type ServeOptions } from './settings.js';
@@ -13,22 +17,35 @@ export async function serve(options: ServeOptions): Promise<void> {
   process.umask(0o077);
   // Output may go to the disk that has just filled up, which must not take the server down.
   for (const output of [process.stdout, process.stderr]) output.on('error', () => {});
+  Logger.overrideLogger(nestLogger);
 
-  const server = await start(options);
+  const { server, tracing } = await start(options);
+  // Node would print the whole error, with whatever it quotes.
+  process.on('uncaughtException', (error) => {
+    logger.fatal({ error }, 'Crashed');
+    process.exit(1);
+  });
   const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   console.log(banner(server));
-  await signalled;
+  logger.info({ url: server.url, is_tracing: tracing !== null }, 'Started');
+  logger.info({ signal: await signalled }, 'Stopping');
   console.log('Stopping. Running turns get their drain time; press Ctrl-C to stop at once.');
   // Under npm one Ctrl-C arrives twice, so only a later one counts as the second.
   setTimeout(() => process.on('SIGINT', () => process.exit(1)), 500);
   await server.stop();
+  await tracing?.stop();
+  logger.info('Stopped');
   process.exit(0);
 }
 
-async function start(options: ServeOptions): Promise<RunningServer> {
+async function start(options: ServeOptions): Promise<{ server: RunningServer; tracing: Tracing | null }> {
   try {
-    return await startServer(readSettings(options, process.env));
-  } catch (error) {
+    const settings = readSettings(options, process.env);
+    logger.level = readLogLevel(process.env);
+    const tracing = await startTracing('turnlog', (error) => logger.warn({ error }, 'Spans were lost'));
+    return { server: await startServer(settings), tracing };
+  } catch (cause) {
+    const error = cause instanceof WrongTracingSetting ? new StartError(cause.message, 2) : cause;
     const isExplained =
       error instanceof StartError || error instanceof UnusableLog || error instanceof LogUnavailable;
     console.error('turnlog:', isExplained ? error.message : error);

@@ -7,6 +7,7 @@ import { SYSTEM } from '@turnlog/domain';
 import { fakeAgent, OutcomeUnknown, Worker } from '@turnlog/worker';
 import { until } from '../../test/support/server.js';
 import { createApp } from '../app.js';
+import { logger } from '../observability/logger.js';
 import { ensureOwner } from '../start/owner.js';
 import { openStores } from '../start/stores.js';
 import { inProcessProtocol } from './in-process-protocol.js';
@@ -15,6 +16,7 @@ import { WorkerGateway } from './worker-gateway.js';
 let settings, stores, app, worker, errors;
 
 beforeAll(async () => {
+  logger.level = 'error';
   const dataDir = await mkdtemp(join(tmpdir(), 'turnlog-'));
   settings = { dataDir, leaseSeconds: 2, ownerKey: 'key', ownerPassword: 'password' };
   stores = await openStores(settings, 'worker');

@@ -194,6 +194,7 @@ export class WorkerGateway {
     technical,
     setup,
     checkpoint,
+    traceParent,
   }: Session): Promise<Wire.Lease> {
     return {
       session_id: id,
@@ -203,6 +204,7 @@ export class WorkerGateway {
       technical,
       model: setup.profile.model,
       repository: setup.repository,
+      trace_parent: traceParent,
       lease_seconds: this.heartbeats.leaseSeconds,
       checkpoint: checkpoint && (await this.checkpointAt(id, checkpoint.seq)),
     };

@@ -23,6 +23,7 @@ class LeaseDto extends LeaseRefDto implements Wire.Lease {
   @ApiProperty() technical!: boolean;
   @TextOrNull() model!: string | null;
   @ApiProperty({ type: LeasedRepositoryDto, nullable: true }) repository!: LeasedRepositoryDto | null;
+  @TextOrNull() trace_parent?: string | null;
   @Whole() lease_seconds!: number;
   @ApiProperty({ type: CheckpointDto, nullable: true }) checkpoint!: CheckpointDto | null;
 }

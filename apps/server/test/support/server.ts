@@ -10,9 +10,9 @@ import type { Installation, Store } from './stores.js';
 
 export const BIN = resolve('dist/apps/cli/src/main.js');
 
-/** The environment without any Turnlog setting of the person who runs the tests. */
+/** The environment without any Turnlog or OpenTelemetry setting of the person who runs the tests. */
 export const cleanEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !name.startsWith('TURNLOG_')),
+  Object.entries(process.env).filter(([name]) => !/^(TURNLOG|OTEL)_/.test(name)),
 );
 
 const SHIFTED_CLOCK = pathToFileURL(resolve('apps/server/test/support/shifted-clock.js'));
@@ -56,6 +56,7 @@ export class TestServer {
   key = '';
   /** Everything that the current process has printed. */
   output = '';
+  stderr = '';
   process!: ChildProcess;
   private port = 0;
 
@@ -86,7 +87,7 @@ export class TestServer {
   /** Starts again after `stop`, on the same port. New options replace the old. */
   async start(options = this.options) {
     this.options = options;
-    this.output = '';
+    this.output = this.stderr = '';
     const args = [
       options.bin ?? BIN,
       'serve',
@@ -101,6 +102,7 @@ export class TestServer {
     });
     for (const stream of [this.process.stdout!, this.process.stderr!])
       stream.on('data', (text) => (this.output += text));
+    this.process.stderr!.on('data', (text) => (this.stderr += text));
 
     this.url = await until(() => {
       if (!this.isRunning) throw new Error(`The server exited:\n${this.output}`);

@@ -19,6 +19,8 @@ export interface SessionRequest {
   readonly command: SessionCommand;
   readonly caller: Caller;
   readonly idempotency?: Idempotency;
+  /** Of the caller's span. */
+  readonly traceParent?: string | null;
 }
 
 /** How a request stands once its group is committed: refused, recorded, or recorded by an earlier request. */

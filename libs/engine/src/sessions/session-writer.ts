@@ -12,7 +12,10 @@ import {
   withRightOfWay,
 } from '@turnlog/log';
 import { type KeyedRequest, ReadModels } from '@turnlog/projections';
+import { isTracing } from '@turnlog/tracing';
+import { Subject } from 'rxjs';
 import { CommandGroup, type SessionRequest } from './command-group.js';
+import { CommandSpans } from './command-spans.js';
 import { sessionAt } from './history.js';
 import { emptySnapshot, SessionCache, type Snapshot } from './session-cache.js';
 
@@ -21,6 +24,15 @@ export interface Outcome {
   readonly events: readonly StoredEvent[];
   /** The session just after those events. For a repeat it must be folded again, so it is fetched on demand. */
   session(): Session | Promise<Session>;
+}
+
+/** An append that this node has stored. */
+export interface Append {
+  readonly before: Session | null;
+  readonly after: Session;
+  readonly events: readonly StoredEvent[];
+  /** How long the log took. */
+  readonly seconds: number;
 }
 
 interface Waiting {
@@ -34,15 +46,26 @@ const MAX_ATTEMPTS = 50;
 /** Runs the commands of each session in order. Races with other nodes are settled by the expected seq. */
 @Injectable()
 export class SessionWriter {
+  readonly appends = new Subject<Append>();
   private readonly queues = new Map<string, Waiting[]>();
 
   constructor(
     private readonly log: EventLog,
     private readonly cache: SessionCache,
     private readonly readModels: ReadModels,
+    private readonly spans: CommandSpans,
   ) {}
 
+  /** The commands that are queued or being stored. */
+  get waitingCount(): number {
+    return [...this.queues.values()].reduce((sum, { length }) => sum + length, 0);
+  }
+
   execute(request: SessionRequest): Promise<Outcome> {
+    return isTracing() ? this.spans.around(request, (traced) => this.enqueue(traced)) : this.enqueue(request);
+  }
+
+  private enqueue(request: SessionRequest): Promise<Outcome> {
     return new Promise((resolve, reject) => {
       const { sessionId } = request.ref;
       const queue = this.queues.get(sessionId);
@@ -94,13 +117,16 @@ export class SessionWriter {
 
   private async append(snapshot: Snapshot, { session, events }: CommandGroup): Promise<boolean> {
     const chunk = chunkOf(sessionStream(session!.id), events);
+    const startedAt = performance.now();
     try {
       this.readModels.notice(await withRightOfWay(this.log.append(chunk)));
     } catch (error) {
       if (error instanceof SeqConflict) return false;
       throw error;
     }
+    const seconds = (performance.now() - startedAt) / 1000;
     this.cache.advance(snapshot, session!, events, chunk);
+    this.appends.next({ before: snapshot.session, after: session!, events, seconds });
     return true;
   }
 

@@ -1,0 +1,2 @@
+export { WrongTracingSetting } from './settings.js';
+export { isTracing, startTracing, type Tracing } from './start.js';
