@@ -132,10 +132,16 @@ describe('the log', () => {
     await api.server.stop();
     await untilLogged(({ msg }) => msg === 'Stopped');
 
-    expect(logged().filter((line) => 'request_id' in line)).toEqual([]);
-    expect(logged().map(({ msg }) => msg)).toEqual(
-      expect.arrayContaining(['Started', expect.stringContaining('Rebuilding'), 'Stopping']),
+    const others = logged().filter(
+      ({ level, msg }) => level !== 'warn' && !/catching up|caught up/.test(msg),
     );
+    expect(others.map(({ msg }) => msg)).toEqual([
+      'Started',
+      expect.stringContaining('Rebuilding'),
+      expect.stringContaining('are live'),
+      'Stopping',
+      'Stopped',
+    ]);
   });
 
   it('refuses a level that it does not know', async () => {
