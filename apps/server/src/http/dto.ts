@@ -9,6 +9,11 @@ export type Normalize = (value: unknown, path: string) => unknown;
 
 const fieldsByDto = new WeakMap<object, Map<string, Normalize>>();
 
+/** The name is the caller's own text, so only its start is repeated. */
+function unknownField(name: string, hint: string): Refusal {
+  return invalidField(name.slice(0, 100), `is not known here. ${hint}`);
+}
+
 /** Makes a property one that a request may carry. */
 export function Accepted(normalize: Normalize = (value) => value): PropertyDecorator {
   return (prototype, name) => {
@@ -25,12 +30,8 @@ export function toDto<Dto extends object>(dtoClass: Type<Dto>, input: unknown, p
   const pathOf = (name: string): string => (path ? `${path}.${name}` : name);
   const fields = fieldsByDto.get(dtoClass.prototype)!;
   const unknown = Object.keys(input).find((name) => !fields.has(name));
-  if (unknown !== undefined) {
-    throw invalidField(
-      pathOf(unknown.slice(0, 100)),
-      `is not known here. The fields are ${[...fields.keys()].join(', ')}.`,
-    );
-  }
+  if (unknown !== undefined)
+    throw unknownField(pathOf(unknown), `The fields are ${[...fields.keys()].join(', ')}.`);
 
   const dto = new dtoClass() as Record<string, unknown>;
   for (const [name, normalize] of fields) {
@@ -51,8 +52,7 @@ export function requireNoFields(body: unknown): void {
   const { value } = parseJsonBody(body as Buffer);
   if (!isObject(value)) throw invalidField('The body', 'must be a JSON object.');
   const [name] = Object.keys(value);
-  if (name !== undefined)
-    throw invalidField(name.slice(0, 100), 'is not known here. This route takes no field.');
+  if (name !== undefined) throw unknownField(name, 'This route takes no field.');
 }
 
 /** For a field that only some requests need. */
@@ -71,9 +71,7 @@ export function requireUnset(fields: Record<string, unknown>, when: string): voi
 export function refuseStrayQuery(request: FastifyRequest): Refusal | undefined {
   if (!request.url.includes('?') || request.routeOptions.config.takesQuery !== false) return undefined;
   const [name] = Object.keys(request.query as object);
-  return name === undefined
-    ? undefined
-    : invalidField(name.slice(0, 100), 'is not known here. This route takes no query.');
+  return name === undefined ? undefined : unknownField(name, 'This route takes no query.');
 }
 
 /** Stands in for Nest's ValidationPipe, which spends more time copying a body than checking it. */
