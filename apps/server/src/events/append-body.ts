@@ -3,10 +3,9 @@ import { isObject } from 'class-validator';
 import { LRUCache } from 'lru-cache';
 import { toDto } from '../http/dto.js';
 import { parseJsonBody } from '../http/json-body.js';
-import { NewEventDto } from './events.requests.js';
+import { MAX_BATCH_EVENTS, NewEventDto } from './events.requests.js';
 import { type ScannedEvent, scanEvents } from './payload-scanner.js';
 
-const MAX_BATCH_EVENTS = 1000;
 const MAX_PAYLOAD_BYTES = 512 * 1024;
 const MAX_PAYLOAD_DEPTH = 128;
 const MAX_REMEMBERED_ENVELOPE_LENGTH = 500;

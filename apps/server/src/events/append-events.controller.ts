@@ -1,13 +1,5 @@
 import { Controller, Post, Req, Res } from '@nestjs/common';
-import {
-  ApiBody,
-  ApiCreatedResponse,
-  ApiExtraModels,
-  ApiQuery,
-  ApiTags,
-  getSchemaPath,
-  refs,
-} from '@nestjs/swagger';
+import { ApiBody, ApiCreatedResponse, ApiExtraModels, ApiQuery, ApiTags, refs } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
@@ -16,7 +8,7 @@ import { change, Idempotent, type Request } from '../http/request.js';
 import { JSON_TYPE } from '../http/streaming.js';
 import { readAppendBody } from './append-body.js';
 import { BatchAppendedDto, EventDto } from './events.answers.js';
-import { AppendOptionsDto, NewEventDto } from './events.requests.js';
+import { AppendOptionsDto, BATCH_SCHEMA, NewEventDto } from './events.requests.js';
 
 @ApiTags('Events')
 @ApiExtraModels(NewEventDto, EventDto, BatchAppendedDto)
@@ -29,7 +21,7 @@ export class AppendEventsController extends BusController {
   @Idempotent()
   @ApiQuery({ type: AppendOptionsDto })
   @ApiBody({
-    schema: { oneOf: [...refs(NewEventDto), { type: 'array', items: { $ref: getSchemaPath(NewEventDto) } }] },
+    schema: { oneOf: [...refs(NewEventDto), BATCH_SCHEMA] },
   })
   @ApiCreatedResponse({ schema: { oneOf: refs(EventDto, BatchAppendedDto) } })
   async append(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {

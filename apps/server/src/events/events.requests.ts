@@ -1,9 +1,11 @@
+import { getSchemaPath } from '@nestjs/swagger';
 import { ACTOR_KINDS, CONTENT_TYPE_PATTERN } from '@turnlog/domain';
 import type * as Wire from '@turnlog/sdk';
 import { AnyObject, Count, Flag, Name, Nested, OneOf, Patterned, Wait } from '../http/fields.js';
 
 export const DEFAULT_PAGE_LIMIT = 200;
 const MAX_PAGE_LIMIT = 10_000;
+export const MAX_BATCH_EVENTS = 1000;
 
 export class ActorDto implements Wire.Actor {
   @OneOf(ACTOR_KINDS) kind!: Wire.Actor['kind'];
@@ -17,6 +19,13 @@ export class NewEventDto {
   @AnyObject({ description: 'At most 512 KiB and 128 levels deep. It comes back as it was sent.' })
   payload!: object;
 }
+
+export const BATCH_SCHEMA = {
+  type: 'array',
+  items: { $ref: getSchemaPath(NewEventDto) },
+  minItems: 1,
+  maxItems: MAX_BATCH_EVENTS,
+};
 
 export class AppendOptionsDto {
   @Count({ min: 1, description: "Appends only if this is the session's `nextSeq`." })

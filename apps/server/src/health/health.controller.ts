@@ -3,6 +3,7 @@ import { ApiOkResponse, ApiOperation, ApiServiceUnavailableResponse, ApiTags } f
 import { EventLog } from '@turnlog/log';
 import { ReadModels } from '@turnlog/projections';
 import type { FastifyReply } from 'fastify';
+import { LivenessDto, ReadinessDto } from './health.answers.js';
 import { probe } from './probe.js';
 
 const stateOf = async (asking: Promise<unknown>): Promise<'up' | 'down'> =>
@@ -18,15 +19,17 @@ export class HealthController {
 
   @Get('healthz')
   @ApiOperation({ summary: 'Whether the process is alive' })
-  alive(): { status: 'ok' } {
+  @ApiOkResponse({ type: LivenessDto })
+  alive(): LivenessDto {
     return { status: 'ok' };
   }
 
   /** Anyone may ask, so causes go to the server's log and not into the answer. */
   @Get('readyz')
   @ApiOperation({ summary: 'Whether the stores answer and the read models keep up' })
-  @ApiOkResponse({ description: 'Every route can be served.' })
+  @ApiOkResponse({ type: ReadinessDto, description: 'Every route can be served.' })
   @ApiServiceUnavailableResponse({
+    type: ReadinessDto,
     description: 'A store is down, or the read models are being rebuilt or failing.',
   })
   async ready(@Res() reply: FastifyReply): Promise<void> {

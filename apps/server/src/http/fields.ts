@@ -64,6 +64,7 @@ const inAnyCase = (values: readonly string[]): Normalize =>
   ifText((text) => values.find((value) => value.toLowerCase() === text.toLowerCase()) ?? text);
 
 const isText = IsString({ message: 'must be a string.' });
+const NOT_BLANK = { type: String, minLength: 1, pattern: '\\S' };
 const notBlank = Matches(/\S/, { message: 'must not be blank.' });
 
 function rule(name: string, message: string, validate: (text: string) => boolean): PropertyDecorator {
@@ -77,13 +78,16 @@ function withinBytes(max: number): PropertyDecorator {
   return rule('maxBytes', `is over the limit of ${max} bytes.`, (text) => Buffer.byteLength(text) <= max);
 }
 
+function withinLength(max: number): PropertyDecorator {
+  return Length(0, max, { message: `must be at most ${max} characters long.` });
+}
+
 export function Text(maxLength: number, options: Options = {}): PropertyDecorator {
-  const fits = Length(0, maxLength, { message: `must be at most ${maxLength} characters long.` });
-  return field(options, { type: String, maxLength }, [isText, fits]);
+  return field(options, { type: String, maxLength }, [isText, withinLength(maxLength)]);
 }
 
 export function Name(maxLength: number, options: Options = {}): PropertyDecorator {
-  return applyDecorators(Text(maxLength, options), notBlank);
+  return field(options, { ...NOT_BLANK, maxLength }, [isText, withinLength(maxLength), notBlank]);
 }
 
 export function Patterned(pattern: RegExp, options: Options = {}): PropertyDecorator {
@@ -101,12 +105,7 @@ export function Id(options: Options = {}): PropertyDecorator {
   const isId = Matches(PRINTABLE_ID, {
     message: 'must be an id: 1 to 200 printable characters.',
   });
-  return field(
-    options,
-    { type: String, minLength: 1, maxLength: 200 },
-    [isId, notBlank],
-    ifText(canonicalId),
-  );
+  return field(options, { ...NOT_BLANK, maxLength: 200 }, [isId, notBlank], ifText(canonicalId));
 }
 
 export function SessionCursor(): PropertyDecorator {
@@ -117,7 +116,7 @@ export function SessionCursor(): PropertyDecorator {
 
 export function Message(): PropertyDecorator {
   const options = { description: 'What the agent is asked. At most 256 KiB in UTF-8.' };
-  return field(options, { type: String, example: 'Hello' }, [
+  return field(options, { ...NOT_BLANK, example: 'Hello' }, [
     isText,
     withinBytes(MAX_MESSAGE_BYTES),
     notBlank,
@@ -146,7 +145,7 @@ export function SomeOf(values: readonly string[]): PropertyDecorator {
   const checks = [IsArray({ message }), ArrayMinSize(1, { message }), IsIn(values, { each: true, message })];
   const normalize: Normalize = (value, path) =>
     Array.isArray(value) ? value.map((each) => inAnyCase(values)(each, path)) : value;
-  return field({}, { enum: [...values], isArray: true }, checks, normalize);
+  return field({}, { enum: [...values], isArray: true, minItems: 1 }, checks, normalize);
 }
 
 export function Email(): PropertyDecorator {
@@ -193,7 +192,7 @@ export function Numbered(options: Options = {}): PropertyDecorator {
   const asText: Normalize = (value) => (Number.isInteger(value) ? String(value) : value);
   return field(
     options,
-    { type: String, example: '1' },
+    { type: String, minLength: 1, maxLength: 200, example: '1' },
     [isText, Length(1, 200, { message: 'must be an id.' })],
     asText,
   );
@@ -218,22 +217,32 @@ export function ListOf(
 ): PropertyDecorator {
   const message = `must be an array of ${min} to ${max} ${item === String ? 'strings of 1 to 200 printable characters' : 'objects'}.`;
   const checks = [IsArray({ message }), ArrayMinSize(min, { message }), ArrayMaxSize(max, { message })];
-  const schema = { type: [item], minItems: min, maxItems: max } as ApiPropertyOptions;
-  if (item === String)
-    return field(options, schema, [...checks, Matches(PRINTABLE_ID, { each: true, message })]);
-  return field(options, schema, checks, (value, path) =>
+  const size = { minItems: min, maxItems: max };
+  if (item === String) {
+    const items = { type: 'string', pattern: PRINTABLE_ID.source };
+    return field(options, { type: 'array', items, ...size }, [
+      ...checks,
+      Matches(PRINTABLE_ID, { each: true, message }),
+    ]);
+  }
+  return field(options, { type: [item], ...size } as ApiPropertyOptions, checks, (value, path) =>
     Array.isArray(value) && value.length <= max
       ? value.map((each, index) => toDto(item, each, `${path}[${index}]`))
       : value,
   );
 }
 
-/** An optional whole number in a query. One above `cap` is taken as `cap`. */
-export function Count({ min, cap, description }: Options & { min: number; cap?: number }): PropertyDecorator {
+/** A whole number in a query, optional unless it says otherwise. One above `cap` is taken as `cap`. */
+export function Count({
+  min,
+  cap,
+  description,
+  optional = true,
+}: Options & { min: number; cap?: number }): PropertyDecorator {
   const message = `must be a whole number from ${min}${cap === undefined ? ` to ${Number.MAX_SAFE_INTEGER}` : ' up'}.`;
   const checks = [IsInt({ message }), Min(min, { message }), Max(Number.MAX_SAFE_INTEGER, { message })];
   const asNumber = ifText((text) => (/^\d+$/.test(text) ? Math.min(Number(text), cap ?? Infinity) : text));
-  return field({ optional: true, description }, { type: 'integer', minimum: min }, checks, asNumber);
+  return field({ optional, description }, { type: 'integer', minimum: min }, checks, asNumber);
 }
 
 export function Wait(whileWhat: string): PropertyDecorator {

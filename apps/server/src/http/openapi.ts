@@ -4,6 +4,7 @@ import {
   DocumentBuilder,
   getSchemaPath,
   type OpenAPIObject,
+  type ParameterObject,
   SwaggerModule,
 } from '@nestjs/swagger';
 import { REFUSAL_STATUS, type RefusalCode } from '@turnlog/domain';
@@ -39,13 +40,17 @@ function describePaths(document: OpenAPIObject): OpenAPIObject {
     const names = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => name!);
     for (const operation of [item.get, item.post, item.put, item.patch, item.delete]) {
       if (!operation) continue;
-      const inPath = names.map((name) => ({
+      const declared = (operation.parameters ?? []) as ParameterObject[];
+      const undeclared = names.filter(
+        (name) => !declared.some((each) => each.in === 'path' && each.name === name),
+      );
+      const inPath = undeclared.map((name) => ({
         name,
         in: 'path' as const,
         required: true,
         schema: { type: 'string' },
       }));
-      operation.parameters = [...inPath, ...(operation.parameters ?? [])];
+      operation.parameters = [...inPath, ...declared];
       operation.responses.default = { description: 'A refusal', content: { 'application/json': { schema } } };
     }
   }

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { Body, Controller, Get, HttpCode, Post, Put, Query, Req, Res } from '@nestjs/common';
-import { ApiBody, ApiConsumes, ApiOkResponse, ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiConsumes, ApiOkResponse, ApiParam, ApiTags } from '@nestjs/swagger';
 import { BLOB_KINDS } from '@turnlog/blobs';
 import { invalidField, notFound, Refusal } from '@turnlog/domain';
 import { type BlobRef, MAX_PACKED_BLOB_BYTES, MAX_PACKED_BLOBS } from '@turnlog/sdk';
@@ -17,6 +17,8 @@ import { HistoryDto, PackReadDto } from './workers.requests.js';
 const PACK =
   `Up to ${MAX_PACKED_BLOBS} blobs of up to ${MAX_PACKED_BLOB_BYTES} bytes, in a row. ` +
   'Each is its hash in 64 digits, its length in 4 bytes, big-endian, and its content.';
+
+const OfKind = (): MethodDecorator => ApiParam({ name: 'kind', enum: [...BLOB_KINDS] });
 
 function kindOf({ params }: Request): BlobRef['kind'] {
   const kind = BLOB_KINDS.find((each) => each === params.kind);
@@ -40,6 +42,7 @@ export class LeasedDataController {
   constructor(private readonly gateway: WorkerGateway) {}
 
   @Put('blobs/:kind/:sha256')
+  @OfKind()
   @HttpCode(204)
   @Operation('worker', 'Upload a blob: of kind `files` for a checkpoint, or `events` for an event', {
     takesBytes: true,
@@ -52,6 +55,7 @@ export class LeasedDataController {
   }
 
   @Post('blobs/:kind')
+  @OfKind()
   @HttpCode(204)
   @Operation('worker', 'Upload a pack of small blobs', { takesBytes: true })
   @ApiConsumes(BYTES_TYPE)
@@ -62,6 +66,7 @@ export class LeasedDataController {
   }
 
   @Post('blobs/:kind/reads')
+  @OfKind()
   @HttpCode(200)
   @Operation('worker', 'Download a pack of small blobs, without those that are missing or larger')
   @ApiOkResponse({ description: PACK, content: { [BYTES_TYPE]: { schema: BYTES_SCHEMA } } })
@@ -75,6 +80,7 @@ export class LeasedDataController {
   }
 
   @Get('blobs/:kind/:sha256')
+  @OfKind()
   @Operation('worker', 'Download a blob')
   @Download()
   async download(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {

@@ -1,10 +1,9 @@
 import { Body, Controller, Get, HttpCode, Post, Query, Req, Res } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiTags } from '@nestjs/swagger';
-import { invalidField } from '@turnlog/domain';
 import type { Batch } from '@turnlog/sdk';
 import type { FastifyReply } from 'fastify';
 import { readAppendBody } from '../events/append-body.js';
-import { NewEventDto } from '../events/events.requests.js';
+import { BATCH_SCHEMA } from '../events/events.requests.js';
 import { Operation } from '../http/authentication.js';
 import { requireNoFields } from '../http/dto.js';
 import type { Request } from '../http/request.js';
@@ -22,7 +21,6 @@ import {
 } from './workers.requests.js';
 
 function batchOf({ params }: Request, { batch }: BatchDto): Batch {
-  if (batch === undefined) throw invalidField('batch', 'is required in the query.');
   return { turn_id: params.turn_id!, batch };
 }
 
@@ -47,7 +45,7 @@ export class WorkController {
   @Post('turns/:turn_id/events')
   @HttpCode(204)
   @Operation('worker', "Append the agent's content events", { takesQuery: true })
-  @ApiBody({ type: [NewEventDto] })
+  @ApiBody({ schema: BATCH_SCHEMA })
   append(@Req() request: Request, @Query() query: BatchDto): Promise<void> {
     const { events } = readAppendBody(request.body as Buffer | undefined);
     return this.gateway.appendEvents(holdingOf(request), batchOf(request, query), events);

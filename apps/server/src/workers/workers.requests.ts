@@ -64,9 +64,10 @@ export class PackReadDto {
 export class BatchDto {
   @Count({
     min: 1,
-    description: 'Required. Events, usage and requests share one count, from 1 within a lease.',
+    optional: false,
+    description: 'Events, usage and requests share one count, from 1 within a lease.',
   })
-  batch?: number;
+  batch!: number;
 }
 
 export class UsageReportDto implements Wire.UsageReport {
