@@ -22,6 +22,7 @@ import { ReadEventsController } from './events/read-events.controller.js';
 import { BYTES_TYPE } from './files/download.js';
 import { OutputsController } from './files/outputs.controller.js';
 import { HealthController } from './health/health.controller.js';
+import { Admission } from './http/admission.js';
 import { requireCallers } from './http/authentication.js';
 import { DtoPipe } from './http/dto.js';
 import { ErrorFilter, sendError } from './http/errors.js';
@@ -79,7 +80,7 @@ import { WorkersController } from './workers/workers.controller.js';
     HealthController,
     MetricsController,
   ],
-  providers: [Metrics, OpenWaits, WorkerGateway, ...PROJECTION_HANDLERS],
+  providers: [Admission, Metrics, OpenWaits, WorkerGateway, ...PROJECTION_HANDLERS],
 })
 class AppModule {
   static on(stores: Stores): DynamicModule {
@@ -115,7 +116,7 @@ export async function createApp(stores: Stores, corsOrigins: string[]): Promise<
   }
   // CORS must be in place first, so that a preflight needs no key and a browser can read a 401.
   await fastify.after();
-  requireCallers(fastify, app.get(Authenticator));
+  requireCallers(fastify, app.get(Authenticator), app.get(Admission));
   // Bodies stay bytes until a route reads them.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_, body, done) =>

@@ -7,6 +7,7 @@ import {
   ApiTags,
   getSchemaPath,
 } from '@nestjs/swagger';
+import type { Refusal } from '@turnlog/domain';
 import { GetEventQuery, ReadEventsQuery, StreamEventsQuery } from '@turnlog/engine';
 import type { FastifyReply } from 'fastify';
 import { Operation } from '../http/authentication.js';
@@ -22,6 +23,11 @@ import { ndjsonBody, pageBody, SSE_KEEP_ALIVE, sseBody } from './framing.js';
 
 const SSE_TYPE = 'text/event-stream';
 const KEEP_ALIVE_MS = 15_000;
+
+const holdOf =
+  ({ ticket }: Request) =>
+  (bytes: number): Refusal | undefined =>
+    ticket.holdAnswer(bytes);
 
 @ApiTags('Events')
 @ApiExtraModels(EventPageDto)
@@ -59,13 +65,15 @@ export class ReadEventsController extends BusController {
     if (accept.includes(SSE_TYPE)) return this.follow(request, stream, reply);
 
     if (accept.includes(NDJSON_TYPE)) {
-      const chunks = await this.queries.execute(new StreamEventsQuery(sessionRefOf(request), stream));
+      const chunks = await this.queries.execute(
+        new StreamEventsQuery(sessionRefOf(request), stream, holdOf(request)),
+      );
       this.waits.cutIfRevoked(reply);
       return sendStream(reply, { 'content-type': NDJSON_TYPE }, ndjsonBody(chunks!));
     }
     const wait = seconds ? { seconds, signal: this.waits.signalFor(reply) } : undefined;
     const page = await this.queries.execute(
-      new ReadEventsQuery(sessionRefOf(request), { afterSeq, limit, latest, wait }),
+      new ReadEventsQuery(sessionRefOf(request), { afterSeq, limit, latest, wait, hold: holdOf(request) }),
     );
     return sendStream(reply, { 'content-type': JSON_TYPE }, pageBody(page));
   }
@@ -90,7 +98,7 @@ export class ReadEventsController extends BusController {
     const start = lastSeen === undefined ? asked : { afterSeq: lastSeen };
     const followUntil = this.waits.signalFor(reply);
     const chunks = await this.queries.execute(
-      new StreamEventsQuery(sessionRefOf(request), { ...start, followUntil }),
+      new StreamEventsQuery(sessionRefOf(request), { ...start, followUntil }, holdOf(request)),
     );
     if (!chunks) return void reply.status(204).send();
 
@@ -104,7 +112,7 @@ export class ReadEventsController extends BusController {
       reply,
       { 'content-type': SSE_TYPE, 'cache-control': 'no-store', 'x-accel-buffering': 'no' },
       sseBody(chunks),
-    );
-    clearInterval(keepAlive);
+      (piece) => (typeof piece === 'string' ? undefined : request.ticket.holdFrames(piece)),
+    ).finally(() => clearInterval(keepAlive));
   }
 }

@@ -5,6 +5,7 @@ import { type Caller, hasScope, Refusal, type Scope } from '@turnlog/domain';
 import type { Authenticator } from '@turnlog/engine';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { probe } from '../health/probe.js';
+import type { Admission } from './admission.js';
 import { refuseStrayQuery } from './dto.js';
 import { sendError, sendRefusal } from './errors.js';
 import { loginCookieOf } from './login-cookie.js';
@@ -50,19 +51,31 @@ export function Operation(
 }
 
 /** A hook, not a Nest guard, because a guard runs only after the body has been read. */
-export function requireCallers(fastify: FastifyInstance, authenticator: Authenticator): void {
+export function requireCallers(
+  fastify: FastifyInstance,
+  authenticator: Authenticator,
+  admission: Admission,
+): void {
+  admission.follow(fastify);
   fastify.decorateRequest('caller').decorateRequest('secret', '').decorateRequest('checkedAtVersion', -1);
   fastify.addHook('onRequest', (request, reply, done) => {
-    const { url, config } = request.routeOptions;
+    const route = request.routeOptions;
+    const { url, config } = route;
     const needs =
       config.needs ?? (url === undefined ? [] : PUBLIC_PAGES.test(url) ? 'public' : (['admin'] as const));
-    if (needs === 'public') return proceed(reply, refuseStrayQuery(request), done);
+    if (needs === 'public') {
+      if (admission.admit(reply, route, undefined)) proceed(reply, refuseStrayQuery(request), done);
+      return;
+    }
 
     const secret = secretOf(request);
     if (secret instanceof Refusal) return sendRefusal(reply, secret);
     request.secret = secret;
     request.checkedAtVersion = authenticator.currentVersion ?? -1;
-    identify(reply, (caller) =>
+    const known = authenticator.recognise(secret);
+    // Admission cannot wait for the log, so it goes by who the caller was when that was last read.
+    if (!admission.admit(reply, route, known ?? authenticator.lookUp(secret))) return;
+    identify(reply, known, (caller) =>
       proceed(reply, authorise(request, caller, needs) ?? refuseStrayQuery(request), done),
     );
   });
@@ -71,16 +84,23 @@ export function requireCallers(fastify: FastifyInstance, authenticator: Authenti
   fastify.addHook('preValidation', (request, reply, done) => {
     if (request.secret === '' || request.method === 'GET') return done();
     if (request.checkedAtVersion === authenticator.currentVersion) return done();
-    identify(reply, (caller) => proceed(reply, authorise(request, caller, []), done));
+    identify(reply, authenticator.recognise(request.secret), (caller) =>
+      proceed(reply, authorise(request, caller, []), done),
+    );
   });
 
-  function identify(reply: FastifyReply, admit: (caller: Caller | undefined) => void): void {
-    const { secret } = reply.request;
-    const known = authenticator.recognise(secret);
-    if (known) admit(known);
-    else if (reply.request.routeOptions.config.outlastsOutage)
-      void probe(authenticator.confirm(secret)).then(() => admit(authenticator.lookUp(secret)));
-    else authenticator.confirm(secret).then(admit, (error: unknown) => sendError(reply, error));
+  function identify(
+    reply: FastifyReply,
+    known: Caller | undefined,
+    judge: (caller: Caller | undefined) => void,
+  ): void {
+    if (known) return judge(known);
+    const { secret, ticket, routeOptions } = reply.request;
+    const confirming = authenticator.confirm(secret);
+    const found = routeOptions.config.outlastsOutage
+      ? probe(confirming).then(() => authenticator.lookUp(secret))
+      : confirming;
+    ticket.keepUntil(found.then(judge, (error: unknown) => sendError(reply, error)));
   }
 }
 

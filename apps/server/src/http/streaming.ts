@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Refusal } from '@turnlog/domain';
 import { asRefusal } from '@turnlog/engine';
 import type { FastifyReply } from 'fastify';
 import { logFailure } from './errors.js';
@@ -19,23 +20,35 @@ function drained(response: ServerResponse): Promise<void> {
 
 /**
  * Sends a 200 as fast as the client reads it. A failure before the first piece is an ordinary error;
- * a later one cuts the connection, so that a part never looks like the whole.
+ * a later one cuts the connection, so that a part never looks like the whole. It is a failure too if `hold`
+ * finds no memory for a piece.
  */
 export async function sendStream(
   reply: FastifyReply,
   headers: OutgoingHttpHeaders,
   body: AsyncGenerator<Buffer | string>,
+  hold = (piece: Buffer | string): Refusal | undefined => reply.request.ticket.holdAnswer(piece.length),
 ): Promise<void> {
   const { raw } = reply;
-  let piece = await body.next();
-  reply.hijack();
+  const held = (piece: IteratorResult<Buffer | string>): typeof piece => {
+    const refusal = piece.done ? undefined : hold(piece.value);
+    if (refusal) throw refusal;
+    return piece;
+  };
   try {
+    let piece = held(await body.next());
+    reply.hijack();
     raw.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...headers });
-    for (; !piece.done && !raw.destroyed && reply.request.method !== 'HEAD'; piece = await body.next()) {
+    for (
+      ;
+      !piece.done && !raw.destroyed && reply.request.method !== 'HEAD';
+      piece = held(await body.next())
+    ) {
       if (!raw.write(piece.value)) await drained(raw);
     }
     raw.end();
   } catch (error) {
+    if (!reply.sent) throw error;
     raw.destroy();
     if (!asRefusal(error)) logFailure(reply, error);
   } finally {

@@ -1,9 +1,11 @@
-import { rm, writeFile } from 'node:fs/promises';
+import { rename, rm, writeFile } from 'node:fs/promises';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { newId } from '@turnlog/engine';
 import { createApp } from '../app.js';
+import { Admission } from '../http/admission.js';
+import { limitConnections } from '../http/connections.js';
 import { OpenWaits } from '../http/open-waits.js';
 import { startBuiltInWorker } from '../workers/built-in-worker.js';
 import { WorkerGateway } from '../workers/worker-gateway.js';
@@ -29,13 +31,14 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   const stores = await openStores(settings, workerId);
   const app = await createApp(stores, settings.corsOrigins);
   const ownerKey = await ensureOwner(app, settings);
+  limitLoad(app, settings);
   const url = await listen(app, settings);
   const worker = settings.hasWorker
     ? startBuiltInWorker(app.get(WorkerGateway), workerId, settings.drainSeconds)
     : undefined;
   // For the client commands. A disk too full for it is no reason not to serve reads.
   const urlFile = join(settings.dataDir, 'server.url');
-  await writeFile(urlFile, `${url}\n`).catch(() => {});
+  await writeWhole(urlFile, `${url}\n`).catch(() => {});
 
   return {
     url,
@@ -48,6 +51,18 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
       unlock();
     },
   };
+}
+
+function limitLoad(app: NestFastifyApplication, { maxConnections, maxInFlightMebibytes }: Settings): void {
+  limitConnections(app.getHttpServer(), maxConnections);
+  app.get(OpenWaits).limitTo(Math.floor(maxConnections / 2));
+  app.get(Admission).limitTo(maxInFlightMebibytes);
+}
+
+/** A reader finds all of the text, or no file. */
+async function writeWhole(path: string, text: string): Promise<void> {
+  await writeFile(`${path}.new`, text);
+  await rename(`${path}.new`, path);
 }
 
 async function listen(app: NestFastifyApplication, { host, port }: Settings): Promise<string> {

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { getHeapStatistics } from 'node:v8';
 import { wrongSetting } from './start-error.js';
 import { readBlobUrl, readDatabaseUrl, readLogUrl, readStoreUrls, type StoreUrls } from './store-urls.js';
 
@@ -25,12 +26,22 @@ export interface Settings extends StoreSettings {
   readonly hasWorker: boolean;
   readonly leaseSeconds: number;
   readonly drainSeconds: number;
+  readonly maxConnections: number;
+  readonly maxInFlightMebibytes: number;
   readonly corsOrigins: string[];
   readonly ownerKey: string | undefined;
   readonly ownerPassword: string | undefined;
 }
 
 const DAY_SECONDS = 86_400;
+const MAX_LIMIT = 1_000_000;
+const MIN_IN_FLIGHT_MEBIBYTES = 32;
+
+/** Node sizes the heap by the machine or the container, unless `--max-old-space-size` does. */
+function defaultInFlightMebibytes(): number {
+  const quarterOfHeap = Math.floor(getHeapStatistics().heap_size_limit / 2 ** 20 / 4);
+  return Math.max(MIN_IN_FLIGHT_MEBIBYTES, Math.min(512, quarterOfHeap));
+}
 
 function wholeNumber(name: string, text: string, min: number, max: number): number {
   if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
@@ -67,8 +78,8 @@ export function readStoreSettings(dataOption: string | undefined, env: NodeJS.Pr
 
 export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Settings {
   const setting = (name: string): string | undefined => settingIn(env, name);
-  const seconds = (name: string, fallback: number, min: number): number =>
-    wholeNumber(name, setting(name) ?? String(fallback), min, DAY_SECONDS);
+  const number = (name: string, fallback: number, min: number, max: number): number =>
+    wholeNumber(name, setting(name) ?? String(fallback), min, max);
 
   const ownerKey = setting('TURNLOG_OWNER_KEY');
   if (ownerKey && !/^[!-~]+$/.test(ownerKey)) {
@@ -85,8 +96,15 @@ export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Set
     host: options.host.trim(),
     port: wholeNumber('--port', options.port, 0, 65_535),
     hasWorker: options.worker,
-    leaseSeconds: seconds('TURNLOG_LEASE_SECONDS', 30, 1),
-    drainSeconds: seconds('TURNLOG_DRAIN_SECONDS', 60, 0),
+    leaseSeconds: number('TURNLOG_LEASE_SECONDS', 30, 1, DAY_SECONDS),
+    drainSeconds: number('TURNLOG_DRAIN_SECONDS', 60, 0, DAY_SECONDS),
+    maxConnections: number('TURNLOG_MAX_CONNECTIONS', 20_000, 16, MAX_LIMIT),
+    maxInFlightMebibytes: number(
+      'TURNLOG_MAX_IN_FLIGHT_MB',
+      defaultInFlightMebibytes(),
+      MIN_IN_FLIGHT_MEBIBYTES,
+      MAX_LIMIT,
+    ),
     corsOrigins: (setting('TURNLOG_CORS_ORIGINS')?.split(/[\s,]+/) ?? []).filter(Boolean).map(origin),
     ownerKey,
     ownerPassword: setting('TURNLOG_OWNER_PASSWORD'),

@@ -2,6 +2,7 @@ import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { isClosed, type Session, type SessionRef } from '@turnlog/domain';
 import { type Chunk, CHUNK_BYTES, COPIED_SLICE_BYTES, EventLog, giveWay, sessionStream } from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
+import { type Hold, holding } from './holding.js';
 import { LiveTails } from './live-tails.js';
 
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;
@@ -22,6 +23,7 @@ export interface PageRequest {
   readonly latest: boolean;
   /** Holds a page that would be empty. */
   readonly wait?: { seconds: number; signal: AbortSignal };
+  readonly hold: Hold;
 }
 
 export class ReadEventsQuery extends Query<EventPage> {
@@ -42,18 +44,24 @@ export class ReadEventsHandler implements IQueryHandler<ReadEventsQuery> {
   ) {}
 
   async execute({ ref, page }: ReadEventsQuery): Promise<EventPage> {
-    const { wait, limit, latest } = page;
+    const { wait, limit, latest, hold } = page;
     const hasAnswer = (session: Session): boolean => session.lastSeq > page.afterSeq || isClosed(session);
     const { id, lastSeq } = await (wait
       ? this.tails.waitFor(ref, hasAnswer, wait.seconds, wait.signal)
       : this.cache.currentSession(ref));
 
     const afterSeq = latest ? Math.max(page.afterSeq, lastSeq - limit) : page.afterSeq;
-    const chunks = this.read(sessionStream(id), afterSeq, Math.min(afterSeq + limit, lastSeq), latest);
-    if (!latest) return { chunks, lastSeq };
+    const throughSeq = Math.min(afterSeq + limit, lastSeq);
+    const chunks = this.read(sessionStream(id), afterSeq, throughSeq, latest);
+    if (!latest) return { chunks: holding(chunks, throughSeq, hold), lastSeq };
 
     const oldestFirst: Chunk[] = [];
-    for await (const chunk of chunks) oldestFirst.unshift(chunk);
+    let bytes = 0;
+    for await (const chunk of chunks) {
+      const refusal = hold((bytes += chunk.bytes.length));
+      if (refusal) throw refusal;
+      oldestFirst.unshift(chunk);
+    }
     return { chunks: oldestFirst, lastSeq };
   }
 

@@ -3,6 +3,7 @@ import { isClosed, type SessionRef } from '@turnlog/domain';
 import { type Chunk, EventLog, readChunks, sessionStream } from '@turnlog/log';
 import { cursorAhead } from '../sessions/get-session.query.js';
 import { SessionCache } from '../sessions/session-cache.js';
+import { type Hold, holding } from './holding.js';
 import { LiveTails } from './live-tails.js';
 
 export interface StreamRequest {
@@ -20,6 +21,8 @@ export class StreamEventsQuery extends Query<AsyncIterable<Chunk> | null> {
   constructor(
     readonly ref: SessionRef,
     readonly stream: StreamRequest,
+    /** Asked by a stream that does not follow. Followers share their chunks. */
+    readonly hold: Hold,
   ) {
     super();
   }
@@ -33,16 +36,13 @@ export class StreamEventsHandler implements IQueryHandler<StreamEventsQuery> {
     private readonly tails: LiveTails,
   ) {}
 
-  async execute({ ref, stream }: StreamEventsQuery): Promise<AsyncIterable<Chunk> | null> {
+  async execute({ ref, stream, hold }: StreamEventsQuery): Promise<AsyncIterable<Chunk> | null> {
     const session = await this.cache.currentSession(ref);
     const afterSeq = Math.max(stream.afterSeq, session.lastSeq - (stream.latest ?? Infinity));
-    if (!stream.followUntil)
-      return readChunks(
-        this.log,
-        sessionStream(session.id),
-        afterSeq,
-        Math.min(session.lastSeq, stream.throughSeq ?? Infinity),
-      );
+    if (!stream.followUntil) {
+      const throughSeq = Math.min(session.lastSeq, stream.throughSeq ?? Infinity);
+      return holding(readChunks(this.log, sessionStream(session.id), afterSeq, throughSeq), throughSeq, hold);
+    }
 
     if (afterSeq > session.lastSeq) throw cursorAhead('The cursor', afterSeq, session);
     if (afterSeq === session.lastSeq && isClosed(session)) return null;
