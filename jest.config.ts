@@ -13,7 +13,7 @@ const esmOnlyPackages = [
 ];
 
 const config: Config = {
-  roots: ['<rootDir>/apps', '<rootDir>/libs'],
+  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/torture'],
   testRegex: '\\.spec\\.ts$',
   globalSetup: '<rootDir>/libs/log/test/postgres/global-setup.ts',
   globalTeardown: '<rootDir>/libs/log/test/postgres/global-teardown.ts',

@@ -12,17 +12,19 @@ export function splitLine(line: string) {
 }
 
 /** `lines` is a whole stream: seqs from 1 with no gap, time that never goes back, each hash over the last. */
-export function expectIntactChain(lines: string[]) {
-  expect(lines.length).toBeGreaterThan(0);
-  let previous = { hash: '', createdAt: '' };
-  for (const [index, line] of lines.entries()) {
+export function* flawsInChain(lines: string[]) {
+  let previous = { seq: 0, hash: '', createdAt: '' };
+  for (const line of lines) {
     const { head, hash, payload } = splitLine(line);
     const { seq, createdAt } = JSON.parse(line);
-    expect({ seq, hash, wentBack: createdAt < previous.createdAt }).toEqual({
-      seq: index + 1,
-      hash: sha256(previous.hash + head + sha256(payload)),
-      wentBack: false,
-    });
-    previous = { hash, createdAt };
+    if (seq !== previous.seq + 1) yield `seq ${seq} follows seq ${previous.seq}.`;
+    if (hash !== sha256(previous.hash + head + sha256(payload))) yield `the hash of seq ${seq} is wrong.`;
+    if (createdAt < previous.createdAt) yield `time goes back at seq ${seq}.`;
+    previous = { seq, hash, createdAt };
   }
+}
+
+export function expectIntactChain(lines: string[]) {
+  expect(lines.length).toBeGreaterThan(0);
+  expect([...flawsInChain(lines)]).toEqual([]);
 }
