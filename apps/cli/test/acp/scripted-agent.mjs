@@ -124,12 +124,17 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
 
 acp
   .agent({ name: 'scripted' })
-  .onRequest('initialize', () => ({
-    protocolVersion: acp.PROTOCOL_VERSION,
-    agentCapabilities: { loadSession: has('load'), sessionCapabilities: has('resume') ? { resume: {} } : {} },
-  }))
+  .onRequest('initialize', () => {
+    if (has('wordless')) return null;
+    const offers = { loadSession: has('load'), sessionCapabilities: has('resume') ? { resume: {} } : {} };
+    return {
+      protocolVersion: acp.PROTOCOL_VERSION,
+      agentCapabilities: has('load') || has('resume') ? offers : null,
+    };
+  })
   .onRequest('session/new', () => {
     if (has('locked')) throw acp.RequestError.authRequired();
+    if (has('sessionless')) return null;
     opened = 'new';
     return { sessionId: randomUUID(), configOptions: configOptions() };
   })

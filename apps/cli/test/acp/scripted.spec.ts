@@ -433,6 +433,8 @@ describe("the agent's process", () => {
   it.concurrent.each([
     ['broken', `${AGENT} broken`, /code 3 while starting.*noise\nThe key \[OPENAI_API_KEY\] is wrong$/s],
     ['locked', `${AGENT} locked`, /needs authentication/],
+    ['wordless', `${AGENT} wordless`, /answer to initialize is not valid: it has no protocolVersion\.$/],
+    ['sessionless', `${AGENT} sessionless`, /answer to session\/new is not valid: it has no sessionId\.$/],
     ['absent', './no-such-agent', /could not be run.*no-such-agent ENOENT/],
   ])('gives STARTUP_FAILED with the cause if it is %s', async (profile, command, reason) => {
     const worker = await workers.start(workerArgs(profile, command), { OPENAI_API_KEY: MODEL_KEY });

@@ -5,7 +5,7 @@ import { type AgentSession, type AgentTurn, OutcomeUnknown } from '../agent.js';
 import { OWNER_ONLY } from '../folder/tree.js';
 import { GAVE_UP, withinGrace } from '../patience.js';
 import type { Launch, Place } from './agent-process.js';
-import { readAnswer } from './answer.js';
+import { type Offers, readInitialized, readNewSession, readPrompted } from './answers.js';
 import { CostMeter } from './cost-meter.js';
 import { retell } from './history.js';
 import { Link } from './link.js';
@@ -130,7 +130,7 @@ export class Conversation {
       });
 
     if (typeof answer === 'symbol') return undefined;
-    const { stopReason, usage: tokens } = readAnswer(answer);
+    const { stopReason, usage: tokens } = readPrompted(answer);
     if (!this.hasAnswered || this.meter.total > 0n) await usage.waitForCost();
     this.hasAnswered = true;
     if (tokens) usage.countTokens(tokens);
@@ -138,10 +138,12 @@ export class Conversation {
   }
 
   private async enter(link: Link): Promise<void> {
-    const { protocolVersion, agentCapabilities, agentInfo } = await link.agent.request('initialize', {
-      protocolVersion: acp.PROTOCOL_VERSION,
-      clientCapabilities: {},
-    });
+    const { protocolVersion, agentCapabilities, agentInfo } = readInitialized(
+      await link.agent.request('initialize', {
+        protocolVersion: acp.PROTOCOL_VERSION,
+        clientCapabilities: {},
+      }),
+    );
     if (protocolVersion !== acp.PROTOCOL_VERSION)
       throw new Error(`It speaks version ${protocolVersion} of the protocol, not ${acp.PROTOCOL_VERSION}.`);
 
@@ -152,7 +154,7 @@ export class Conversation {
 
   private async begin(link: Link): Promise<acp.NewSessionResponse> {
     const begun = await link.agent.request('session/new', { cwd: this.place.workspace, mcpServers: [] });
-    link.sessionId = begun.sessionId;
+    link.sessionId = readNewSession(begun).sessionId;
     this.known = undefined;
     this.meter.noteNewSession();
     return begun;
@@ -162,10 +164,7 @@ export class Conversation {
    * Agents file sessions by folder, and some answer for one that they cannot find with an empty one. So a resume,
    * which shows nothing, is trusted only in the same folder, and a load only if it replays something.
    */
-  private async reopen(
-    link: Link,
-    offers: acp.AgentCapabilities = {},
-  ): Promise<acp.LoadSessionResponse | undefined> {
+  private async reopen(link: Link, offers: Offers = {}): Promise<acp.LoadSessionResponse | undefined> {
     if (!this.known) return undefined;
     const { sessionId } = this.known;
     const request: acp.LoadSessionRequest = { sessionId, cwd: this.place.workspace, mcpServers: [] };

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { SessionUpdate } from '@agentclientprotocol/sdk/unstable';
 import type { AgentTurn } from '../agent.js';
-import type { Tokens } from './answer.js';
+import type { Tokens } from './answers.js';
 import type { CostMeter } from './cost-meter.js';
 import type { Listener } from './link.js';
 
