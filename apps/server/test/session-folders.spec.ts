@@ -326,6 +326,21 @@ describe('session folders', () => {
       ]);
     });
 
+    it('asks for small files in a pack, and for large ones in none', async () => {
+      const texts = ['a', 'b', ...['c', 'd', 'e'].map((letter) => letter.repeat(UNPACKED_BYTES))];
+      const hashes = await Promise.all(texts.map(put));
+      const fetched = jest.spyOn(globalThis, 'fetch');
+      const { workspace } = await restore(
+        texts.map((text, at) => file(`workspace/${text[0]}`, { bytes: text.length, blobs: [hashes[at]] })),
+      );
+      const packs = fetched.mock.calls.filter(([url]) => String(url).endsWith('/reads'));
+      fetched.mockRestore();
+      expect(packs.map(([, request]) => JSON.parse(request!.body as string))).toEqual([
+        { hashes: hashes.slice(0, 2) },
+      ]);
+      expect(sh(workspace, 'cat *')).toBe(texts.join(''));
+    });
+
     it('refuses a bad pack, and one from a worker without the lease', async () => {
       const path = (epoch: number) => `/v1/worker/sessions/${held.sessionId}/leases/${epoch}/blobs/files`;
       const send = (body: Uint8Array, epoch = 1) =>

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { MAX_BLOB_BYTES } from '@turnlog/sdk';
+import pLimit from 'p-limit';
 import type { SessionFiles } from '../agent.js';
 import { onDisk } from './disk-names.js';
 import { type Entries, type FileEntry, readManifest } from './manifest.js';
@@ -9,20 +10,38 @@ import { OpenFile } from './open-file.js';
 import { PERMISSIONS } from './tree.js';
 
 type Body = AsyncIterable<Uint8Array>;
+type Downloads = Pick<SessionFiles, 'get'>;
 
-export async function downloadManifest(files: SessionFiles, sha256: string): Promise<Entries> {
+export async function downloadManifest(files: Downloads, sha256: string): Promise<Entries> {
   const subject = 'the manifest';
   return readManifest(
     await files.get(sha256, (body) => buffer(verified(body, sha256, MAX_BLOB_BYTES, subject))),
   );
 }
 
+/**
+ * For blobs that are too large for a pack. Those asked for at one moment would first be looked for in one,
+ * so each is asked for once the one before has begun. Their bodies still come side by side.
+ */
+export function withoutPacks(files: Downloads): Downloads {
+  const inTurn = pLimit(1);
+  return {
+    async get(sha256, consume) {
+      const letNextAsk = await new Promise<() => void>(
+        (myTurn) => void inTurn(() => new Promise<void>((endTurn) => myTurn(endTurn))),
+      );
+      return files
+        .get(sha256, (body) => {
+          letNextAsk();
+          return consume(body);
+        })
+        .finally(letNextAsk);
+    },
+  };
+}
+
 /** Fails if anything is at the path, so it never writes through a link, nor over a name in another case. */
-export async function downloadFile(
-  files: SessionFiles,
-  base: string,
-  entry: FileEntry,
-): Promise<BigIntStats> {
+export async function downloadFile(files: Downloads, base: string, entry: FileEntry): Promise<BigIntStats> {
   const subject = JSON.stringify(entry.path);
   let file: OpenFile | undefined;
   // Not before its content comes, since hundreds of small files wait for theirs at once.

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ManifestEntry } from '@turnlog/sdk';
 import type { AgentSession } from '../agent.js';
 import { bytesOf, onDisk } from './disk-names.js';
-import { downloadFile } from './download.js';
+import { downloadFile, withoutPacks } from './download.js';
 import { type Entries, type FileEntry, TOP_FOLDERS } from './manifest.js';
-import { inSlices, transferEach } from './pacing.js';
+import { inSlices, isSmall, transferEach } from './pacing.js';
 import type { ScanIndex } from './scan-index.js';
 import { type Found, modeOf, OWNER_ONLY, PERMISSIONS, removeTrees } from './tree.js';
 
@@ -35,11 +35,11 @@ export async function restore(
 
   const written = new Map<FileEntry, BigIntStats>();
   const stored = missing.filter((entry) => entry.type === 'file').filter(({ blobs }) => blobs.length > 0);
-  await transferEach(
-    stored,
-    async (entry) => void written.set(entry, await downloadFile(files, base, entry)),
-    signal,
-  );
+  const largeFiles = withoutPacks(files);
+  const download = async (entry: FileEntry): Promise<void> => {
+    written.set(entry, await downloadFile(isSmall(entry.bytes) ? files : largeFiles, base, entry));
+  };
+  await transferEach(stored, download, signal);
 
   const links = missing.filter((entry) => entry.type === 'link');
   await inSlices(links, ({ path, target }) => symlinkSync(bytesOf(target), onDisk(base, path)), signal);
