@@ -189,6 +189,30 @@ describeInBrowser('a session in the console', () => {
     expect((await api.read(session.v1)).admission_state).toBe('pausing');
   });
 
+  it('does not move a session whose profile was changed while the dialog was open', async () => {
+    for (const id of ['first', 'theirs', 'mine'])
+      expectStatus(await api.request('PUT', `/v1/profiles/${id}`, {}), 200);
+    const session = await api.startSession('hello', { profile_id: 'first' });
+    await api.request('PUT', '/v1/profiles/first', { model: 'changed' });
+    const page = await open(`/sessions/${session.id}`);
+    await press(page, 'Move to another profile');
+    const dialog = page.getByRole('dialog');
+    await dialog.getByLabel('Profile').selectOption('mine');
+
+    // The page is shown both changes at once, so that the notice stays, and the dialog with it.
+    let release!: () => void;
+    const held = new Promise<void>((resolve) => (release = resolve));
+    await page.route(`**${session.v1}`, (route) => held.then(() => route.continue()));
+    await api.accepted(`${session.v1}/profile`, { profile_id: 'theirs', expected_revision: 0 });
+    await api.request('PUT', '/v1/profiles/theirs', { model: 'changed' });
+    release();
+    await sees(page.locator('.heading'), 'Profile theirs');
+
+    await press(page, 'Move');
+    await sees(dialog.getByRole('alert'), 'the revision is 1');
+    expect((await api.read(session.v1)).profile_id).toBe('theirs');
+  });
+
   it('keeps people’s appended words apart, and shows costly Markdown as text', async () => {
     const session = await api.openSession();
     await api.append(session, delta('From the key'));

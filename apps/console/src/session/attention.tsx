@@ -60,14 +60,14 @@ function ProfileButtons({ session }: { session: Session }): ReactNode {
   return (
     <>
       {attention?.code === 'CATALOG_MISMATCH' && (
-        <FormButton label="Take the new settings" submit="Take them" action={() => moveTo(current)}>
+        <FormButton label="Take the new settings" isBound submit="Take them" action={() => moveTo(current)}>
           <p>
             The session keeps its checkpoint, and goes on with its profile and repository as they are now.
           </p>
         </FormButton>
       )}
       {others.length > 0 && (
-        <FormButton label="Move to another profile" submit="Move" action={({ profile }) => moveTo(profile!)}>
+        <FormButton label="Move to another profile" isBound submit="Move" action={({ profile }) => moveTo(profile!)}>
           <Field label="Profile" hint="The session keeps its checkpoint.">
             <select name="profile">{others.map(optionOf)}</select>
           </Field>
