@@ -1,16 +1,14 @@
 import { Finding, findingAt, nameOfStream } from './finding.js';
-import { StoredEvent } from './log-format.js';
+import { type ChainEnd, EMPTY_CHAIN, StoredEvent } from './log-format.js';
 import { isSeq, isStreamId, type Manifest } from './manifest.js';
 
 /** A stream, as far as it has verified. */
-export interface Chain {
+export interface Chain extends ChainEnd {
   readonly firstLine: number;
-  lastLine: number;
-  lastSeq: number;
-  hash: string;
+  readonly lastLine: number;
 }
 
-export const NO_CHAIN: Readonly<Chain> = { firstLine: 0, lastLine: 0, lastSeq: 0, hash: '' };
+const NO_CHAIN: Chain = { ...EMPTY_CHAIN, firstLine: 0, lastLine: 0 };
 
 /** Undefined for a line that is no event. */
 export function eventOf(text: string): StoredEvent | undefined {
@@ -30,21 +28,21 @@ export class Chains {
     return [...this.byId.keys()];
   }
 
-  of(sessionId: string): Readonly<Chain> {
+  of(sessionId: string): Chain {
     return this.byId.get(sessionId) ?? NO_CHAIN;
   }
 
   /** Takes the event in, if it is the next of its stream and its hash is right. */
   extend(event: StoredEvent, line: number): boolean {
-    const chain = this.byId.get(event.sessionId);
-    const { lastSeq, hash: previousHash } = chain ?? NO_CHAIN;
-    const hash = event.seq === lastSeq + 1 && event.verifiedHash(previousHash);
-    if (!hash) return false;
-    if (chain) {
-      chain.lastLine = line;
-      chain.lastSeq = event.seq;
-      chain.hash = hash;
-    } else this.byId.set(event.sessionId, { firstLine: line, lastLine: line, lastSeq: 1, hash });
+    const chain = this.of(event.sessionId);
+    const end = event.chainedTo(chain);
+    if (!end) return false;
+    this.byId.set(event.sessionId, {
+      seq: end.seq,
+      hash: end.hash,
+      firstLine: chain.firstLine || line,
+      lastLine: line,
+    });
     return true;
   }
 
@@ -56,11 +54,11 @@ export class Chains {
         const message = `${nameOfStream(sessionId)} is missing: the manifest lists it from seq 1 to ${lastSeq}.`;
         return new Finding('missing_stream', message, { sessionId, seq: 1 });
       }
-      const ends = `the stream ends at seq ${chain.lastSeq} (line ${chain.lastLine}), and the manifest says ${lastSeq}.`;
-      if (chain.lastSeq < lastSeq)
-        return findingAt('removed', { sessionId, seq: chain.lastSeq + 1 }, `was removed: ${ends}`);
-      if (chain.lastSeq > lastSeq) {
-        const line = chain.lastSeq === lastSeq + 1 ? chain.lastLine : undefined;
+      const ends = `the stream ends at seq ${chain.seq} (line ${chain.lastLine}), and the manifest says ${lastSeq}.`;
+      if (chain.seq < lastSeq)
+        return findingAt('removed', { sessionId, seq: chain.seq + 1 }, `was removed: ${ends}`);
+      if (chain.seq > lastSeq) {
+        const line = chain.seq === lastSeq + 1 ? chain.lastLine : undefined;
         return findingAt('inserted', { sessionId, seq: lastSeq + 1, line }, `was inserted: ${ends}`);
       }
       if (chain.hash !== hash) {

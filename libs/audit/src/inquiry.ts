@@ -10,7 +10,7 @@ import type { Manifest } from './manifest.js';
  */
 export class Inquiry {
   /** The stream that the line names, as it stood before it. */
-  private readonly before: Readonly<Chain> | undefined;
+  private readonly before: Chain | undefined;
   /** The event that is absent if the line is left out, and that the line stands in for. */
   private original?: { sessionId: string; seq: number };
   /** The stream goes on from this line, and not from the earlier one with the same seq. */
@@ -21,12 +21,13 @@ export class Inquiry {
     readonly line: Line,
     private readonly event: StoredEvent | undefined,
   ) {
-    this.before = event && { ...chains.of(event.sessionId) };
+    this.before = event && chains.of(event.sessionId);
   }
 
   /** A later event that does not fit either. */
   noteMisfit(later: StoredEvent): void {
-    this.noteLink(later.sessionId, later.seq - 1, (hash) => later.verifiedHash(hash) !== undefined);
+    const seq = later.seq - 1;
+    this.noteLink(later.sessionId, seq, (hash) => later.chainedTo({ seq, hash }) !== undefined);
   }
 
   noteManifest({ streams }: Manifest): void {
@@ -36,14 +37,9 @@ export class Inquiry {
   /** Something later in the file vouches for the hash of this session's event at this seq. */
   private noteLink(sessionId: string, seq: number, vouchesFor: (hash: string) => boolean): void {
     const { event } = this;
-    const { lastSeq, hash } = this.chains.of(sessionId);
+    const { seq: lastSeq, hash } = this.chains.of(sessionId);
     if (seq === lastSeq + 1 && (!event || vouchesFor(event.hash))) this.original ??= { sessionId, seq };
-    if (
-      event?.sessionId === sessionId &&
-      event.seq === seq &&
-      seq === this.before!.lastSeq &&
-      seq === lastSeq
-    )
+    if (event?.sessionId === sessionId && event.seq === seq && seq === this.before!.seq && seq === lastSeq)
       this.displacesEarlier ||= event.hash !== hash && vouchesFor(event.hash);
   }
 
@@ -57,8 +53,8 @@ export class Inquiry {
     }
 
     const { sessionId, seq } = event;
-    const due = before.lastSeq + 1;
-    const reached = this.chains.of(sessionId).lastSeq;
+    const due = before.seq + 1;
+    const reached = this.chains.of(sessionId).seq;
     if (original && (original.sessionId !== sessionId || original.seq !== seq))
       return findingAt(
         'edited',

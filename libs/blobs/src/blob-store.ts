@@ -1,7 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import pMap from 'p-map';
+import { aFewAtOnce } from './a-few-at-once.js';
+import { BlobMismatch, BlobsUnavailable, throwUnavailable } from './errors.js';
+import { verified } from './verified.js';
 
 /** `files` are named by checkpoints, and pruned with them. `events` are named by events, and stay. */
 export const BLOB_KINDS = ['files', 'events'] as const;
@@ -10,8 +11,6 @@ export const IS_HASH = /^[\da-f]{64}$/;
 
 /** No upload takes this long, so what one has left by then is from a crash. */
 export const ABANDONED_AFTER_MS = 24 * 3_600_000;
-
-const AT_ONCE = 16;
 
 /** Blobs belong to one session, so knowing a hash gives no access to another's. */
 export interface BlobSpace {
@@ -41,34 +40,6 @@ export interface NewBlob {
 /** Its body fails before the last piece if it has another hash or length. */
 export interface CheckedBlob extends NewBlob {
   readonly body: AsyncIterable<Uint8Array>;
-}
-
-/** The bytes are not those that their hash or length announced. Nothing was stored. */
-export class BlobMismatch extends Error {}
-
-/** The store failed or did not answer. */
-export class BlobsUnavailable extends Error {
-  constructor(cause: unknown) {
-    // Connecting to a name with several addresses fails with a code and no message.
-    const { message, code } = Object(cause) as NodeJS.ErrnoException;
-    super(`The blob store is unavailable: ${message || code || String(cause)}`, { cause });
-  }
-}
-
-export function unavailable(cause: unknown): never {
-  throw new BlobsUnavailable(cause);
-}
-
-/** Starts no more after a failure, and rejects only once all that had started has ended. */
-export async function aFewAtOnce<Item>(
-  items: Iterable<Item>,
-  work: (item: Item) => Promise<unknown>,
-): Promise<void> {
-  const failures: unknown[] = [];
-  await pMap(items, (item) => failures.length > 0 || work(item).catch((error) => failures.push(error)), {
-    concurrency: AT_ONCE,
-  });
-  if (failures.length > 0) throw failures[0];
 }
 
 /** Content-addressed bytes, streamed both ways. Every method fails with `BlobsUnavailable` when the store does. */
@@ -127,29 +98,8 @@ export abstract class BlobStore {
 
   protected async readSmall(space: BlobSpace, sha256: string, maxBytes: number): Promise<Buffer | null> {
     const blob = await this.get(space, sha256);
-    if (blob && blob.bytes <= maxBytes) return buffer(blob.body).catch(unavailable);
+    if (blob && blob.bytes <= maxBytes) return buffer(blob.body).catch(throwUnavailable);
     blob?.body.destroy();
     return null;
   }
-}
-
-/** Holds the last piece back until all is checked, so that no receiver ever has the whole of a wrong blob. */
-export async function* verified(
-  body: NewBlob['body'],
-  sha256: string,
-  bytes: number,
-): AsyncGenerator<Uint8Array> {
-  const hash = createHash('sha256');
-  let length = 0;
-  let last: Uint8Array | undefined;
-  for await (const piece of body) {
-    if (piece.length === 0) continue;
-    length += piece.length;
-    if (length > bytes) break;
-    if (last) yield last;
-    hash.update((last = piece));
-  }
-  if (length !== bytes) throw new BlobMismatch(`Blob ${sha256} is not ${bytes} bytes long.`);
-  if (hash.digest('hex') !== sha256) throw new BlobMismatch(`The bytes of blob ${sha256} have another hash.`);
-  if (last) yield last;
 }

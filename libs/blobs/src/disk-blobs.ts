@@ -12,24 +12,24 @@ import {
   writeFile,
 } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { aFewAtOnce } from './a-few-at-once.js';
 import {
   ABANDONED_AFTER_MS,
-  aFewAtOnce,
   type BlobFacts,
   type BlobSpace,
   BlobStore,
   type CheckedBlob,
   IS_HASH,
   type OpenBlob,
-  unavailable,
 } from './blob-store.js';
+import { throwUnavailable } from './errors.js';
 
 const DRAFTS = '.drafts';
 const DESCRIBED_AT_ONCE = 64;
 const SWEEP_EVERY_MS = 3_600_000;
 
 function nullIfMissing(cause: NodeJS.ErrnoException): null {
-  return cause.code === 'ENOENT' ? null : unavailable(cause);
+  return cause.code === 'ENOENT' ? null : throwUnavailable(cause);
 }
 
 async function syncFolder(path: string): Promise<void> {
@@ -79,7 +79,9 @@ export class DiskBlobs extends BlobStore {
   async get(space: BlobSpace, sha256: string): Promise<OpenBlob | null> {
     const file = await open(join(this.folderOf(space), sha256)).catch(nullIfMissing);
     if (!file) return null;
-    const { size } = await file.stat().catch((cause: unknown) => file.close().then(() => unavailable(cause)));
+    const { size } = await file
+      .stat()
+      .catch((cause: unknown) => file.close().then(() => throwUnavailable(cause)));
     return { bytes: size, body: file.createReadStream() };
   }
 
@@ -136,7 +138,7 @@ export class DiskBlobs extends BlobStore {
     const { buffer, bytesRead } = await file
       .read(Buffer.allocUnsafe(maxBytes + 1))
       .finally(() => file.close())
-      .catch(unavailable);
+      .catch(throwUnavailable);
     return bytesRead > maxBytes ? null : buffer.subarray(0, bytesRead);
   }
 

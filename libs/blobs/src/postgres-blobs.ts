@@ -8,8 +8,8 @@ import {
   BlobStore,
   type CheckedBlob,
   type OpenBlob,
-  unavailable,
 } from './blob-store.js';
+import { throwUnavailable } from './errors.js';
 
 const PART_BYTES = 1024 * 1024;
 const PAGE = 1000;
@@ -195,13 +195,13 @@ export class PostgresBlobs extends BlobStore {
         'SELECT content FROM turnlog.blob_parts WHERE content_id = $1 AND number = $2',
         [contentId, number],
       );
-      if (!part) unavailable('the blob was removed while it was read.');
+      if (!part) throwUnavailable('the blob was removed while it was read.');
       left -= part.content.length;
       yield part.content;
     }
   }
 
   private async rows<Row extends object>(sql: string, values: unknown[]): Promise<Row[]> {
-    return (await this.pool.query(sql, values).catch(unavailable)).rows as Row[];
+    return (await this.pool.query(sql, values).catch(throwUnavailable)).rows as Row[];
   }
 }

@@ -3,16 +3,16 @@ import { Agent as HttpsAgent } from 'node:https';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
+import { aFewAtOnce } from './a-few-at-once.js';
 import {
-  aFewAtOnce,
   type BlobFacts,
   type BlobSpace,
   BlobStore,
   type CheckedBlob,
   IS_HASH,
   type OpenBlob,
-  unavailable,
 } from './blob-store.js';
+import { throwUnavailable } from './errors.js';
 import type { S3Address } from './s3-url.js';
 
 /** A blob up to this size is held in memory, which lets the client send it again. */
@@ -23,7 +23,7 @@ const ignore = (): void => {};
 const nullOn =
   (name: string) =>
   (cause: Error): null =>
-    cause.name === name ? null : unavailable(cause);
+    cause.name === name ? null : throwUnavailable(cause);
 
 /** S3 cuts times to the second, and a blob must never seem older than it is. */
 const endOfSecond = (time: Date): number => Math.floor(time.getTime() / 1000) * 1000 + 999;
@@ -138,7 +138,7 @@ export class S3Blobs extends BlobStore {
     do {
       const page = await this.s3
         .listObjectsV2({ ...listing, ContinuationToken: token }, this.inTime())
-        .catch(unavailable);
+        .catch(throwUnavailable);
       yield page;
       token = page.NextContinuationToken;
     } while (token);

@@ -1,6 +1,4 @@
-import { StoredEvent } from './line.js';
-
-export const NEWLINE = 0x0a;
+import { NEWLINE, StoredEvent } from './line.js';
 
 /** Consecutive events of one stream, as NDJSON: every line ends in a newline. */
 export interface Chunk {

@@ -25,14 +25,25 @@ export interface Head {
   readonly idempotency?: IdempotencyStamp;
 }
 
+/** How far a stream's chain has come. */
+export interface ChainEnd {
+  readonly seq: number;
+  readonly hash: string;
+}
+
+export const EMPTY_CHAIN: ChainEnd = { seq: 0, hash: '' };
+
+export const NEWLINE = 0x0a;
+/** No line is shorter, which bounds the events that can fit in a number of bytes. */
+export const MIN_LINE_BYTES = 200;
+
 const BEFORE_HASH = ',"hash":"';
+const BEFORE_HASH_BYTES = Buffer.from(BEFORE_HASH);
 const BEFORE_PAYLOAD = '","payload":';
 const HASH_LENGTH = 64;
 const FRAME_BYTES = BEFORE_HASH.length + HASH_LENGTH + BEFORE_PAYLOAD.length + '}'.length;
 
 const likenessIn = (headText: string): string => headText.slice(headText.indexOf(',"type":'));
-const BEFORE_HASH_BYTES = Buffer.from(BEFORE_HASH);
-const LINE_END = 0x0a;
 
 function chainHash(previousHash: string, headText: string, payloadJson: string): string {
   return hash('sha256', previousHash + headText + hash('sha256', payloadJson));
@@ -40,7 +51,7 @@ function chainHash(previousHash: string, headText: string, payloadJson: string):
 
 /** The hash on the last line of some NDJSON, with no parsing. It is a copy, so it does not keep the bytes alive. */
 export function lastHashIn(lines: Buffer): string {
-  const lineStart = lines.lastIndexOf(LINE_END, -2) + 1;
+  const lineStart = lines.lastIndexOf(NEWLINE, -2) + 1;
   const hashStart = lines.indexOf(BEFORE_HASH_BYTES, lineStart) + BEFORE_HASH.length;
   return lines.toString('latin1', hashStart, hashStart + HASH_LENGTH);
 }
@@ -133,19 +144,20 @@ export class StoredEvent {
   }
 
   /**
-   * Its hash, if the line is exactly what was sealed after `previousHash`.
-   * That is a string of its own, where `hash` is a slice that keeps the whole line alive.
+   * The one check of a chain: its new end, if this is its next event and the line is exactly what was sealed.
+   * The hash in it is a string of its own, where `hash` is a slice that keeps the whole line alive.
    */
-  verifiedHash(previousHash: string): string | undefined {
-    const { line, headText } = this;
+  chainedTo(end: ChainEnd): ChainEnd | undefined {
+    const { line, headText, seq } = this;
+    if (seq !== end.seq + 1) return undefined;
     // The hash leaves out the punctuation around the payload.
     if (
       !line.startsWith(BEFORE_PAYLOAD, headText.length + BEFORE_HASH.length + HASH_LENGTH) ||
       !line.endsWith('}')
     )
       return undefined;
-    const ownHash = chainHash(previousHash, headText, this.payloadJson);
-    return ownHash === this.hash ? ownHash : undefined;
+    const ownHash = chainHash(end.hash, headText, this.payloadJson);
+    return ownHash === this.hash ? { seq, hash: ownHash } : undefined;
   }
 
   get payload(): unknown {

@@ -3,6 +3,9 @@ import { setImmediate } from 'node:timers/promises';
 /** Large enough to spread the cost of a read, small enough not to hold up other requests. */
 export const CHUNK_BYTES = 512 * 1024;
 
+/** Where a page of events or of turns stops. */
+export const MAX_PAGE_BYTES = 8 * 1024 * 1024;
+
 /** What a long read gets through in about half a millisecond. */
 export const FOLDED_SLICE_BYTES = 24 * 1024;
 export const COPIED_SLICE_BYTES = 96 * 1024;

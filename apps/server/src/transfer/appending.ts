@@ -6,6 +6,7 @@ import {
   MAX_APPEND_BYTES,
   type StoredEvent,
 } from '@turnlog/log';
+import pMap from 'p-map';
 
 const STREAMS_AT_ONCE = 16;
 
@@ -18,11 +19,10 @@ export async function appendAll(log: EventLog, chunks: readonly Chunk[]): Promis
     await Promise.all(chunks.flatMap(fitting).map((chunk) => log.append(chunk)));
     return;
   }
-  const waiting = joinedByStream(chunks).values();
-  const appendWaiting = async (): Promise<void> => {
-    for (const chunk of waiting) for (const piece of fitting(chunk)) await log.append(piece);
+  const appendRun = async (run: Chunk): Promise<void> => {
+    for (const piece of fitting(run)) await log.append(piece);
   };
-  await Promise.all(Array.from({ length: STREAMS_AT_ONCE }, appendWaiting));
+  await pMap(joinedByStream(chunks), appendRun, { concurrency: STREAMS_AT_ONCE });
 }
 
 function joinedByStream(chunks: readonly Chunk[]): Chunk[] {

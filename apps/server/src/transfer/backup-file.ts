@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { BlobMismatch, type BlobStore, verified } from '@turnlog/blobs';
-import { type Chunk, requireKnownFormat } from '@turnlog/log';
+import { type Chunk, objectIn, requireKnownFormat } from '@turnlog/log';
 import { pMapIterable } from 'p-map';
 import tar from 'tar-stream';
 import {
@@ -19,10 +19,9 @@ import {
   MANIFEST_ENTRY,
   manifestOf,
   MAX_PART_BYTES,
-  objectIn,
   partEntry,
 } from './backup-format.js';
-import { BLOBS_AT_ONCE, drain, SMALL_BLOB_BYTES } from './cut-blobs.js';
+import { BLOBS_AT_ONCE, drain, SMALL_BLOB_BYTES } from './blob-flow.js';
 import { type Chains, damaged } from './chains.js';
 import type { Show, Source } from './source.js';
 
@@ -161,13 +160,7 @@ export class BackupFile implements Source {
   private async contentOf(entry: Entry): Promise<Buffer> {
     const { name, size = 0 } = entry.header;
     if (size > MAX_PART_BYTES) throw damaged(this.name, `${name} is too large`);
-    const pieces: Buffer[] = [];
-    try {
-      for await (const piece of entry) pieces.push(piece as Buffer);
-    } catch (cause) {
-      throw this.explain(cause as Error);
-    }
-    return Buffer.concat(pieces);
+    return buffer(entry).catch((cause: Error) => Promise.reject(this.explain(cause)));
   }
 
   private recognise({ format, version, log_format_version: logVersion }: Record<string, unknown>): void {

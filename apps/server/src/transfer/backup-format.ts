@@ -1,7 +1,7 @@
 /** What the entries of a backup are called, and what they hold. */
 import { createHash } from 'node:crypto';
 import { BLOB_KINDS, type BlobSpace, IS_HASH } from '@turnlog/blobs';
-import { type Chunk, FORMAT_VERSION, NEWLINE } from '@turnlog/log';
+import { type Chunk, FORMAT_VERSION, NEWLINE, objectIn } from '@turnlog/log';
 import type { Chains } from './chains.js';
 
 export const HEADER_ENTRY = 'turnlog-backup.json';
@@ -93,12 +93,3 @@ export function decodePart(part: Buffer): Chunk[] | undefined {
 
 export const isSerial = (value: unknown): value is number =>
   Number.isSafeInteger(value) && (value as number) > 0;
-
-/** Has no members unless the bytes are a JSON object. */
-export function objectIn(json: Buffer): Record<string, unknown> {
-  try {
-    return { ...JSON.parse(json.toString()) };
-  } catch {
-    return {};
-  }
-}

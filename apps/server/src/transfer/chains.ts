@@ -1,41 +1,35 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { type Chunk, NEWLINE, StoredEvent } from '@turnlog/log';
-
-export interface StreamEnd {
-  readonly seq: number;
-  readonly hash: string;
-}
-
-const NO_EVENTS: StreamEnd = { seq: 0, hash: '' };
+import { type ChainEnd, type Chunk, EMPTY_CHAIN, NEWLINE, StoredEvent } from '@turnlog/log';
 
 export const damaged = (name: string, cause: string): Error => new Error(`${name} is damaged: ${cause}.`);
 
 /** Checks the chain of every stream as its chunks pass, and keeps only where each ends. */
 export class Chains {
-  readonly ends = new Map<string, StreamEnd>();
+  readonly ends = new Map<string, ChainEnd>();
   eventCount = 0;
 
   /** `name` is that of the log or file, for messages. */
   constructor(private readonly name: string) {}
 
-  endOf(stream: string): StreamEnd {
-    return this.ends.get(stream) ?? NO_EVENTS;
+  endOf(stream: string): ChainEnd {
+    return this.ends.get(stream) ?? EMPTY_CHAIN;
   }
 
-  extend({ stream, firstSeq, lastSeq, bytes }: Chunk, onEvent?: (event: StreamEnd) => void): void {
-    let { seq, hash } = this.endOf(stream);
-    if (firstSeq !== seq + 1) throw damaged(this.name, `${stream} goes from seq ${seq} to seq ${firstSeq}`);
-    for (let start = 0; seq < lastSeq || start < bytes.length;) {
-      const end = bytes.indexOf(NEWLINE, start);
-      seq++;
-      const ownHash = end > start && seq <= lastSeq && hashOf(bytes.subarray(start, end), seq, hash);
-      if (!ownHash) throw damaged(this.name, `the chain of ${stream} breaks at seq ${seq}`);
-      hash = ownHash;
-      onEvent?.({ seq, hash });
-      start = end + 1;
+  extend({ stream, firstSeq, lastSeq, bytes }: Chunk, onEvent?: (event: ChainEnd) => void): void {
+    let end = this.endOf(stream);
+    if (firstSeq !== end.seq + 1)
+      throw damaged(this.name, `${stream} goes from seq ${end.seq} to seq ${firstSeq}`);
+    for (let start = 0; end.seq < lastSeq || start < bytes.length;) {
+      const newline = bytes.indexOf(NEWLINE, start);
+      const next =
+        newline > start && end.seq < lastSeq && eventIn(bytes.subarray(start, newline))?.chainedTo(end);
+      if (!next) throw damaged(this.name, `the chain of ${stream} breaks at seq ${end.seq + 1}`);
+      end = next;
+      onEvent?.(end);
+      start = newline + 1;
     }
-    this.ends.set(stream, { seq, hash });
+    this.ends.set(stream, end);
     this.eventCount += lastSeq - firstSeq + 1;
   }
 
@@ -47,11 +41,9 @@ export class Chains {
   }
 }
 
-/** The line's own hash, if it is the event with that seq and follows `previousHash`. */
-function hashOf(line: Buffer, seq: number, previousHash: string): string | undefined {
+function eventIn(line: Buffer): StoredEvent | undefined {
   try {
-    const event = StoredEvent.parse(line.toString());
-    return event.seq === seq && isUtf8(line) ? event.verifiedHash(previousHash) : undefined;
+    return isUtf8(line) ? StoredEvent.parse(line.toString()) : undefined;
   } catch {
     return undefined;
   }

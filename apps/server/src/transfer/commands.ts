@@ -14,7 +14,8 @@ import { readBlobUrl, readLogUrl } from '../start/store-urls.js';
 import { BackupFile } from './backup-file.js';
 import { CutBlobs } from './cut-blobs.js';
 import { fill, type Filled, type Totals } from './fill.js';
-import { LogCut, type Progress } from './source.js';
+import { LogCut } from './log-cut.js';
+import type { Progress } from './source.js';
 import { writeBackup } from './write-backup.js';
 
 /** The names hold no password. */

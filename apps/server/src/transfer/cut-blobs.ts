@@ -4,14 +4,10 @@ import { BlobMismatch, type BlobStore, type OpenBlob, readManifest, verified } f
 import { sessionStream } from '@turnlog/log';
 import { pMapIterable, pMapSkip } from 'p-map';
 import type { BlobName } from './backup-format.js';
+import { BLOBS_AT_ONCE, drain, SMALL_BLOB_BYTES } from './blob-flow.js';
 import type { Chains } from './chains.js';
 import { NamedBlobs } from './named-blobs.js';
-
-export const BLOBS_AT_ONCE = 16;
-/** Up to this size, a blob may wait in memory for its turn. */
-export const SMALL_BLOB_BYTES = 1024 * 1024;
-
-type Show = (share: number) => void;
+import type { Show } from './source.js';
 
 interface Content {
   readonly blob: BlobName;
@@ -139,9 +135,4 @@ export class CutBlobs {
     this.missingCount++;
     return undefined;
   }
-}
-
-/** Runs through all items, and keeps none. */
-export async function drain(items: AsyncIterable<unknown>): Promise<void> {
-  for await (const _ of items);
 }

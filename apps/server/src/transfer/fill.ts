@@ -6,8 +6,9 @@ import { describeLog, openLogToFill, openLogToRead } from '../start/open-log.js'
 import type { LogPlace } from '../start/settings.js';
 import { appendAll } from './appending.js';
 import { Chains } from './chains.js';
+import { pagesOf } from './log-cut.js';
 import { isUnfinished, lastMark, mark } from './marks.js';
-import { pagesOf, type Progress, type Show, type Source } from './source.js';
+import type { Progress, Show, Source } from './source.js';
 
 export interface Totals {
   readonly eventCount: number;

@@ -13,7 +13,8 @@ import {
 } from './backup-format.js';
 import { Chains } from './chains.js';
 import type { Totals } from './fill.js';
-import type { LogCut, Progress } from './source.js';
+import type { LogCut } from './log-cut.js';
+import type { Progress } from './source.js';
 
 interface Entry {
   readonly name: string;

@@ -6,10 +6,10 @@ import {
   BadManifest,
   type BlobSpace,
   BlobStore,
-  BlobsUnavailable,
   type Manifest,
   type Output,
   readManifest,
+  throwUnavailable,
 } from '@turnlog/blobs';
 import {
   type CheckpointFiles,
@@ -58,7 +58,7 @@ export class CheckpointStore {
   async outputsOf(sessionId: string, { outputs }: CheckpointFiles): Promise<Output[] | null> {
     if (outputs === null) return [];
     const list = await this.blobs.get(filesOf(sessionId), outputs);
-    return list && ((await json(list.body).catch(asUnavailable)) as Output[]);
+    return list && ((await json(list.body).catch(throwUnavailable)) as Output[]);
   }
 
   /** Null if the store no longer has the manifest. */
@@ -68,7 +68,7 @@ export class CheckpointStore {
       stored &&
       readManifest(stored.body).catch((error: unknown) => {
         if (error instanceof BadManifest) throw badManifest(error.message);
-        return asUnavailable(error);
+        return throwUnavailable(error);
       })
     );
   }
@@ -109,8 +109,4 @@ export class CheckpointStore {
     await this.blobs.put(filesOf(sessionId), sha256, list.length, Readable.from([list]));
     return sha256;
   }
-}
-
-function asUnavailable(cause: unknown): never {
-  throw new BlobsUnavailable(cause);
 }

@@ -86,11 +86,10 @@ export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
   /** A later checkpoint names only blobs of the one before it, and blobs uploaded since, which are too young to go. */
   private async prune(sessionId: string, { kept, prunedAt }: Noted): Promise<void> {
     const space = filesOf(sessionId);
-    const now = keptFiles(await this.cache.currentSession(unrestricted(sessionId)));
+    const keptNow = keptFiles(await this.cache.currentSession(unrestricted(sessionId)));
     const named = new Set<string | null>();
-    for (const { manifest, outputs } of new Map(
-      [...kept, ...now].map((each) => [each.manifest, each]),
-    ).values()) {
+    const outputsByManifest = new Map([...kept, ...keptNow].map((each) => [each.manifest, each.outputs]));
+    for (const [manifest, outputs] of outputsByManifest) {
       const read = await this.checkpoints.manifestOf(sessionId, manifest);
       // Another node has pruned further.
       if (!read) return;

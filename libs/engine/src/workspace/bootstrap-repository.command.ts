@@ -14,6 +14,7 @@ import { newId } from '../ids.js';
 import { SessionWriter } from '../sessions/session-writer.js';
 import { WorkspaceStore } from './workspace-store.js';
 
+/** The ACP worker knows the clone's turn by these very words, and cannot import them. */
 const CLONE_MESSAGE = "Clone the project's repository.";
 
 /** Opens the project's one technical session, and gives its id. */

@@ -2,6 +2,7 @@
 import { ulid, ulidToUUID } from 'ulid';
 import { UnusableLog } from '../errors.js';
 import { FORMAT_VERSION, requireKnownFormat } from '../format.js';
+import { objectIn } from '../json-object.js';
 import type { Connection } from './connection.js';
 import { missingEvents } from './failures.js';
 import { append } from './messages.js';
@@ -10,7 +11,7 @@ import { isDeleted, readNewest } from './read-stream.js';
 export async function readLogId(connection: Connection, name: string): Promise<string | undefined> {
   const event = await readNewest(connection, name);
   if (!event) return undefined;
-  const { id, format_version: version } = parseObject(event.data);
+  const { id, format_version: version } = objectIn(event.data);
   if (typeof id !== 'string' || typeof version !== 'number') {
     throw new UnusableLog(
       `The EventStoreDB stream ${name} is another program's. Give this log a streamPrefix of its own.`,
@@ -32,12 +33,4 @@ export async function settleLogId(connection: Connection, name: string): Promise
   const settled = await readLogId(connection, name);
   if (!settled) throw missingEvents(name, 1);
   return settled;
-}
-
-function parseObject(data: Buffer): Record<string, unknown> {
-  try {
-    return { ...JSON.parse(data.toString()) };
-  } catch {
-    return {};
-  }
 }

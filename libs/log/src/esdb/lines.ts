@@ -1,7 +1,8 @@
 /** A line is the data of one event, byte for byte. Seq 1 is revision 0. */
 import { hash } from 'node:crypto';
 import { ulidToUUID } from 'ulid';
-import { type Chunk, eventsOf, NEWLINE } from '../chunk.js';
+import { type Chunk, eventsOf } from '../chunk.js';
+import { NEWLINE } from '../line.js';
 import type { NewEvent, RecordedEvent } from './messages.js';
 
 /** The hex digits at the end of an event's id that are its seq. */

@@ -1,11 +1,9 @@
 import type { Range } from '../chunk.js';
+import { MIN_LINE_BYTES } from '../line.js';
 import type { Connection } from './connection.js';
 import { missingEvents } from './failures.js';
 import { isLine, lineBytes } from './lines.js';
 import { eventIn, readStream, type RecordedEvent } from './messages.js';
-
-/** No line is shorter, which bounds the events that can fit in a number of bytes. */
-const MIN_LINE_BYTES = 200;
 
 /** The lines of a range, oldest first. Where the store hides or has lost one of them, it fails. */
 export async function readRange(

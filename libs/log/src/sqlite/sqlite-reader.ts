@@ -1,9 +1,8 @@
 import type Database from 'libsql';
 import { type Chunk, cutChunk, type Range } from '../chunk.js';
 import { type LogPage, type Position, START } from '../event-log.js';
+import { MIN_LINE_BYTES } from '../line.js';
 
-/** No line is shorter, which bounds the rows that can fit in a number of bytes. */
-const MIN_LINE_BYTES = 200;
 /** A range that proves too large is narrowed a little further than its average line suggests. */
 const NARROWING_MARGIN = 0.97;
 const MIN_ROWS_TO_LIST = 64;
