@@ -1,6 +1,5 @@
 export * from './checking/check-read-models.query.js';
 export type { PrismaClient as ReadModelClient } from './generated/sqlite/client.js';
-export type { GenerationStore } from './generations/generation.js';
 export * from './generations/stores.js';
 export * from './handlers.js';
 export * from './projecting/session-fold.js';
@@ -11,6 +10,7 @@ export * from './queries/list-generations.query.js';
 export * from './queries/list-sessions.query.js';
 export * from './queries/list-turns.query.js';
 export { readMessage } from './queries/messages.js';
+export type { Page } from './queries/page.js';
 export * from './queries/sum-usage.query.js';
 export * from './read-models.js';
 export * from './reproject.command.js';

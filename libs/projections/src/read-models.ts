@@ -5,6 +5,7 @@ import type { Checkpoint, PrismaClient } from './generated/sqlite/client.js';
 import type { GenerationStore } from './generations/generation.js';
 import { Shelf } from './generations/shelf.js';
 import { type KeyedRequest, SessionFold } from './projecting/session-fold.js';
+import { foldsOfRows } from './projecting/stored-folds.js';
 import type { ProjectorHealth } from './projector.js';
 import { Succession } from './succession.js';
 
@@ -121,13 +122,4 @@ export class ReadModels {
     }
     return fold;
   }
-}
-
-async function foldsOfRows(db: PrismaClient, ids: readonly string[]): Promise<SessionFold[]> {
-  const rows = await db.session.findMany({
-    where: { id: { in: [...ids] } },
-    select: { id: true, state: true, hash: true },
-  });
-  const byId = new Map(rows.map((row) => [row.id, row]));
-  return ids.map((id) => SessionFold.ofRow(byId.get(id) ?? null));
 }

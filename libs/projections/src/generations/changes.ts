@@ -28,10 +28,6 @@ const ROWS_PER_STATEMENT = 250;
 
 export const quoted = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(', ');
 
-/** The column's type turns digits back into an integer. */
-export const toJson = (rows: readonly Row[]): string =>
-  JSON.stringify(rows, (_, value: unknown) => (typeof value === 'bigint' ? value.toString() : value));
-
 /** Many rows in one statement, which costs a thirtieth of Prisma's upsert for each. */
 function upsert(spelling: Spelling, { name, key, rows }: TableChanges): string {
   const table = spelling.table(name);

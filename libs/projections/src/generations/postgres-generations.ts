@@ -5,7 +5,7 @@ import type pg from 'pg';
 import { PrismaClient as PostgresClient } from '../generated/postgresql/client.js';
 import { DDL } from '../generated/schema.js';
 import type { PrismaClient } from '../generated/sqlite/client.js';
-import { type Row, scriptOf, type Spelling, toJson } from './changes.js';
+import { quoted, type Row, scriptOf, type Spelling } from './changes.js';
 import { type Generation, type GenerationStore, refusingOnFailure, type Snapshot } from './generation.js';
 
 const PREFIX = 'turnlog_';
@@ -145,10 +145,14 @@ function literal(text: string): string {
   return quote + text + quote;
 }
 
+/** The column's type turns digits back into an integer. */
+const toJson = (rows: readonly Row[]): string =>
+  JSON.stringify(rows, (_, value: unknown) => (typeof value === 'bigint' ? value.toString() : value));
+
 function spelling(schema: string): Spelling {
   return {
     table: (name) => `${schema}."${name}"`,
     selectRows: (table, columns, rows) =>
-      `SELECT "${columns.join('", "')}" FROM json_populate_recordset(NULL::${table}, ${literal(toJson(rows))})`,
+      `SELECT ${quoted(columns)} FROM json_populate_recordset(NULL::${table}, ${literal(toJson(rows))})`,
   };
 }

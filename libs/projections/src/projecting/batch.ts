@@ -4,9 +4,9 @@ import {
   type Chunk,
   CHUNK_BYTES,
   type EventLog,
-  eventsOf,
   FOLDED_SLICE_BYTES,
   giveWay,
+  lastHashIn,
   type Position,
   sessionIdOf,
 } from '@turnlog/log';
@@ -14,6 +14,7 @@ import type { Checkpoint } from '../generated/sqlite/client.js';
 import type { Changes } from '../generations/changes.js';
 import type { Generation } from '../generations/generation.js';
 import { SessionFold } from './session-fold.js';
+import { foldsOfRows } from './stored-folds.js';
 import { TABLES } from './tables.js';
 import { type Totals, totalsAfter } from './totals.js';
 
@@ -81,7 +82,7 @@ export async function foldBatch(
   const last = lastChunk && {
     stream: lastChunk.stream,
     seq: lastChunk.lastSeq,
-    hash: eventsOf(lastChunk).at(-1)!.hash,
+    hash: lastHashIn(lastChunk.bytes),
   };
   const tables = TABLES.map(({ name, key, rows }) => ({
     name,
@@ -120,11 +121,7 @@ async function loadFolds(
     if (firstSeq > 1 && !unwritten) withRows.push(id);
   }
   if (withRows.length === 0) return;
-  const rows = await db.session.findMany({
-    where: { id: { in: withRows } },
-    select: { id: true, state: true, hash: true },
-  });
-  for (const row of rows) folds.set(row.id, SessionFold.ofRow(row));
+  for (const [index, fold] of (await foldsOfRows(db, withRows)).entries()) folds.set(withRows[index]!, fold);
 }
 
 async function markStalled({ db }: Generation, folds: Folds): Promise<void> {

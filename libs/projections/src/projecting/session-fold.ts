@@ -42,10 +42,6 @@ export class SessionFold {
     this.projected = this.session;
   }
 
-  static ofRow(row: { state: string; hash: string } | null): SessionFold {
-    return new SessionFold(row ? { session: JSON.parse(row.state) as Session, hash: row.hash } : undefined);
-  }
-
   get lastSeq(): number {
     return this.session?.lastSeq ?? 0;
   }

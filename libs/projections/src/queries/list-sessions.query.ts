@@ -3,6 +3,7 @@ import type { Session, Sight } from '@turnlog/domain';
 import type { PrismaClient } from '../generated/sqlite/client.js';
 import { titleKey } from '../projecting/title-key.js';
 import { ReadModels } from '../read-models.js';
+import type { Page } from './page.js';
 import { waysToSee } from './sight.js';
 
 export interface SessionFilter {
@@ -16,11 +17,6 @@ export interface SessionFilter {
   readonly technical?: boolean;
   /** Text that the title holds, in any letter case. */
   readonly text?: string;
-}
-
-export interface Page<Item> {
-  readonly items: Item[];
-  readonly nextCursor: string | null;
 }
 
 export class ListSessionsQuery extends Query<Page<Session>> {

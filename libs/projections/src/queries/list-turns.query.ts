@@ -1,11 +1,9 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { type SessionRef, type Turn, turnView, type TurnView } from '@turnlog/domain';
-import { EventLog } from '@turnlog/log';
+import { EventLog, MAX_PAGE_BYTES } from '@turnlog/log';
 import { ReadModels } from '../read-models.js';
-import type { Page } from './list-sessions.query.js';
 import { readMessages } from './messages.js';
-
-const MAX_PAGE_BYTES = 8 * 1024 * 1024;
+import type { Page } from './page.js';
 
 export class ListTurnsQuery extends Query<Page<TurnView>> {
   constructor(

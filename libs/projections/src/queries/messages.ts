@@ -1,10 +1,10 @@
-import { setImmediate } from 'node:timers/promises';
 import { currentPayload, type EnginePayloads, type Turn } from '@turnlog/domain';
 import {
   type Chunk,
   COPIED_SLICE_BYTES,
   cutChunk,
   type EventLog,
+  giveWay,
   NEWLINE,
   sessionStream,
   StoredEvent,
@@ -12,6 +12,8 @@ import {
 
 /** Reading past more events than this costs more than another read. */
 const MAX_GAP = 32;
+/** However little a read brings, it takes about as long as copying this much. */
+const READ_BYTES = 16 * 1024;
 
 /**
  * The messages of turns that are in order. Those that lie close together share a read, and only one read is held
@@ -25,12 +27,14 @@ export async function readMessages(
   const seqs = turns.map(({ messageSeq }) => messageSeq);
   const messages: string[] = [];
   let chunk: Chunk | undefined;
+  let slice = COPIED_SLICE_BYTES;
   for (const [index, seq] of seqs.entries()) {
     if (!chunk || chunk.lastSeq < seq) {
       // An embedded store answers at once, so a long page would never let the event loop turn.
-      if (chunk) await setImmediate();
+      if (slice <= 0) slice = await giveWay(COPIED_SLICE_BYTES);
       const range = { afterSeq: seq - 1, throughSeq: endOfRun(seqs, index), maxBytes: COPIED_SLICE_BYTES };
       chunk = (await log.read(sessionStream(sessionId), range))!;
+      slice -= Math.max(READ_BYTES, chunk.bytes.length);
     }
     chunk = cutChunk(chunk, { afterSeq: seq - 1, maxBytes: Infinity });
     messages.push(firstMessageOf(chunk));

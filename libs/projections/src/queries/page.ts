@@ -1,0 +1,4 @@
+export interface Page<Item> {
+  readonly items: Item[];
+  readonly nextCursor: string | null;
+}
