@@ -1,5 +1,7 @@
 /** Which request each open state takes. */
+import type { Draft } from '../event.js';
 import { Refusal, type RefusalCode } from '../refusal.js';
+import { record } from './events.js';
 import type { Phase, Session } from './state.js';
 
 export const CONTROLS = ['pause', 'resume', 'terminate', 'close'] as const;
@@ -39,6 +41,11 @@ export function refuseInState(session: Session, ask: Ask): Refusal | undefined {
     state.refusal,
     `The session's admission_state is ${name}, which takes no ${what}.${wayOut}`,
   );
+}
+
+/** The first message or control that a session takes activates it. */
+export function activateIfNew({ phase }: Session): Draft[] {
+  return phase === 'created' ? [record('session.activated', {})] : [];
 }
 
 export function refuseStaleRevision({ revision }: Session, expected: number): Refusal | undefined {

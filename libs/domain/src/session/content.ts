@@ -1,4 +1,4 @@
-import { type Decision, type Draft, type RecordedEvent } from '../event.js';
+import type { Decision, Draft, RecordedEvent } from '../event.js';
 import { Refusal } from '../refusal.js';
 import type { Session, WorkingCopy } from './state.js';
 

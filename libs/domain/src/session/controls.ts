@@ -1,6 +1,12 @@
 /** Pause, resume, terminate and close. Each enters a passing state, which ends when nothing is left to wait for. */
 import type { Decision, Draft } from '../event.js';
-import { type Control, refuseClosed, refuseInState, refuseStaleRevision } from './admission.js';
+import {
+  activateIfNew,
+  type Control,
+  refuseClosed,
+  refuseInState,
+  refuseStaleRevision,
+} from './admission.js';
 import { record, recordByEngine } from './events.js';
 import { beginClosing, closeAbnormally } from './lifecycle.js';
 import { isPending, issueDone, issuePending, succeed, supersede } from './receipts.js';
@@ -31,8 +37,7 @@ export function applyControl(
       ...closeAbnormally(session, request.revision, 'killed'),
     ];
   }
-  const activated = session.phase === 'created' ? [record('session.activated', {})] : [];
-  return [issuePending(control), ...activated, ...begin(session, control, request)];
+  return [issuePending(control), ...activateIfNew(session), ...begin(session, control, request)];
 }
 
 function begin(

@@ -1,4 +1,4 @@
-import { type Decision, type Draft, type RecordedEvent } from '../event.js';
+import type { Decision, Draft, RecordedEvent } from '../event.js';
 import { Refusal } from '../refusal.js';
 import { refuseClosed } from './admission.js';
 import { enforceBudget, type SetBudget, setBudget } from './budget.js';

@@ -15,7 +15,8 @@ import {
 import { given } from '../../test/given.js';
 import { cannotRestore, inState } from '../../test/histories.js';
 import { succeeded, SUPERSEDED } from '../../test/outcomes.js';
-import { messageReceipt, parseReceiptId, receiptId } from './receipts.js';
+import { parseReceiptId, receiptId } from './receipt-ids.js';
+import { messageReceipt } from './receipts.js';
 import { findTurn } from './state.js';
 
 const receiptAfter = (...history: Parameters<typeof given>) =>

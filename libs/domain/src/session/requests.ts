@@ -4,7 +4,7 @@ import { invalidField, notFound, Refusal } from '../refusal.js';
 import { refuseInState } from './admission.js';
 import { type Question, type QuestionAnswer, record, recordByEngine, type Resolution } from './events.js';
 import { issueDone } from './receipts.js';
-import type { Evolvers, OpenRequest, Session } from './state.js';
+import { type Evolvers, hasRequest, type OpenRequest, type Session } from './state.js';
 
 /** Keeps the closing of all open requests within one append. */
 const MAX_OPEN_REQUESTS = 32;
@@ -84,8 +84,7 @@ export function denied(request: Named, turnId: string, cause: Resolution['cause'
 }
 
 export function answer(session: Session, { requestId, reply }: Answer, now: number): Decision {
-  if (!/^[1-9]\d*$/.test(requestId) || Number(requestId) > session.requestCount)
-    return notFound('request_id', requestId);
+  if (!hasRequest(session, requestId)) return notFound('request_id', requestId);
   const refusal = refuseInState(session, 'turn');
   if (refusal) return refusal;
 

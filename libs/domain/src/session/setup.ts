@@ -1,7 +1,7 @@
 /** A session takes its profile's and repository's settings, and starts no turn once the catalog disagrees. */
 import type { Decision, Draft } from '../event.js';
 import { notFound, Refusal } from '../refusal.js';
-import { refuseClosed, refuseStaleRevision } from './admission.js';
+import { activateIfNew, refuseClosed, refuseStaleRevision } from './admission.js';
 import { record, recordByEngine, type Setup, type Standing } from './events.js';
 import { issueDone } from './receipts.js';
 import { type Evolvers, isClosed, type Session } from './state.js';
@@ -72,7 +72,7 @@ export function changeProfile(
       : undefined) ??
     refuseBlocked(profileId, standing) ?? [
       issueDone('change_profile', { profile_id: profileId }),
-      ...(session.phase === 'created' ? [record('session.activated', {})] : []),
+      ...activateIfNew(session),
       record('session.profile_changed', {
         revision: session.revision + 1,
         profile_id: profileId,

@@ -179,8 +179,15 @@ export function enter(phase: Phase, { createdAt }: RecordedEvent): Partial<Sessi
   };
 }
 
+/** Turns and requests are numbered from "1". */
+const isAmongFirst = (count: number, id: string): boolean => /^[1-9]\d*$/.test(id) && Number(id) <= count;
+
 export function hasTurn({ turnCount }: Session, turnId: string): boolean {
-  return /^[1-9]\d*$/.test(turnId) && Number(turnId) <= turnCount;
+  return isAmongFirst(turnCount, turnId);
+}
+
+export function hasRequest({ requestCount }: Session, requestId: string): boolean {
+  return isAmongFirst(requestCount, requestId);
 }
 
 export function findOpenTurn({ runningTurn, queuedTurns }: Session, turnId: string | null): Turn | undefined {

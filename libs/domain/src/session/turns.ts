@@ -1,6 +1,6 @@
 import type { Decision, Draft } from '../event.js';
 import { Refusal } from '../refusal.js';
-import { refuseInState } from './admission.js';
+import { activateIfNew, refuseInState } from './admission.js';
 import { reachedLimit } from './budget.js';
 import { closeOpenToolCalls, refuseFullTranscript } from './content.js';
 import { type EndedTurnStatus, record } from './events.js';
@@ -34,8 +34,7 @@ export function sendMessage(session: Session, { message, storageRoom }: SendMess
     refuseBlocked(session.profileId, session.standing) ??
     refuseFullTranscript(session) ??
     refuseFullStorage(message, storageRoom) ??
-    refuseFullQueue(session) ??
-    (session.phase === 'created' ? [record('session.activated', {}), queued] : [queued])
+    refuseFullQueue(session) ?? [...activateIfNew(session), queued]
   );
 }
 

@@ -3,13 +3,8 @@ import type { Usd } from '../money.js';
 import { reachedLimit } from './budget.js';
 import type { PricedTokens, SessionKind } from './events.js';
 import { type LifecycleStatus, lifecycleStatus } from './lifecycle.js';
-import {
-  interruptResult,
-  type LateInterrupt,
-  lateInterruptReceiptId,
-  type Receipt,
-  receiptId,
-} from './receipts.js';
+import { type LateInterrupt, lateInterruptReceiptId, receiptId } from './receipt-ids.js';
+import { interruptResult, type Receipt } from './receipts.js';
 import { DECIDED_REASON_PREFIX } from './recovery.js';
 import { openTurnCount, type Session, type Turn } from './state.js';
 import {

@@ -3,7 +3,8 @@ import type { Draft } from '../event.js';
 import { Refusal } from '../refusal.js';
 import { callerOfKey, callerOfLogin, readingSight, SYSTEM } from './access.js';
 import { applyToCredentials, credentialEvent, emptyCredentials } from './credentials.js';
-import { applyToWorkspace, decideWorkspace, type WorkspaceCommand } from './decide.js';
+import { applyToWorkspace } from './apply.js';
+import { decideWorkspace, type WorkspaceCommand } from './decide.js';
 import { type Scope, SCOPES, workspaceEvent } from './events.js';
 import { emptyWorkspace } from './state.js';
 

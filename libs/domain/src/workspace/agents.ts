@@ -1,5 +1,6 @@
 import type { Decision } from '../event.js';
-import { notFound, type Refusal } from '../refusal.js';
+import { notFound } from '../refusal.js';
+import { refuseUnknownSetup } from './catalog.js';
 import { workspaceEvent } from './events.js';
 import { type Appliers, liveUser, type Release, type Workspace } from './state.js';
 
@@ -23,17 +24,6 @@ export interface SetAgentAdmin {
 
 export function createAgent(_: Workspace, { agentId, name }: CreateAgent): Decision {
   return [workspaceEvent('agent.created', { agent_id: agentId, name: name.trim() })];
-}
-
-export function refuseUnknownSetup(
-  { profiles, repositories }: Workspace,
-  profileId: string | null,
-  repositoryId: string | null,
-): Refusal | undefined {
-  if (profileId !== null && !profiles.has(profileId)) return notFound('profile_id', profileId);
-  return repositoryId !== null && !repositories.has(repositoryId)
-    ? notFound('repository_id', repositoryId)
-    : undefined;
 }
 
 export function releaseAgent(workspace: Workspace, { release }: ReleaseAgent): Decision {

@@ -1,6 +1,6 @@
 /** Profiles and repositories: the settings that a session takes, and is held to. */
 import type { Decision } from '../event.js';
-import { invalidField, notFound } from '../refusal.js';
+import { invalidField, notFound, type Refusal } from '../refusal.js';
 import type { Setup, Standing } from '../session/events.js';
 import type { Catalog, Taken } from '../session/setup.js';
 import { type ProfileSettings, type RepositorySettings, workspaceEvent } from './events.js';
@@ -70,6 +70,17 @@ export function catalogOf(workspace: Workspace): Catalog {
       workspace.profiles.has(profileId) ? setupOf(workspace, profileId, repositoryId) : undefined,
     standingOf: (taken) => standingOf(workspace, taken),
   };
+}
+
+export function refuseUnknownSetup(
+  { profiles, repositories }: Workspace,
+  profileId: string | null,
+  repositoryId: string | null,
+): Refusal | undefined {
+  if (profileId !== null && !profiles.has(profileId)) return notFound('profile_id', profileId);
+  return repositoryId !== null && !repositories.has(repositoryId)
+    ? notFound('repository_id', repositoryId)
+    : undefined;
 }
 
 export function setProfile(workspace: Workspace, { profileId, settings }: SetProfile): Decision {

@@ -1,8 +1,7 @@
 import { invalidField, notFound, Refusal } from '../refusal.js';
 import type { Create } from '../session/creation.js';
 import type { Caller } from './access.js';
-import { refuseUnknownSetup } from './agents.js';
-import { setupOf, standingOf } from './catalog.js';
+import { refuseUnknownSetup, setupOf, standingOf } from './catalog.js';
 import { refuseOpeningSessions } from './projects.js';
 import type { Workspace } from './state.js';
 
