@@ -43,7 +43,7 @@ const create = jsonCommand('create')
         scopes: flags.scope,
         profile_ids: flags.profile,
       });
-      if (flags.json) return printJson([JSON.stringify(issued)]);
+      if (flags.json) return printJson(issued);
       await print(`${safeLine(issued.key)}\n`);
       tell(`Issued ${issued.kind} key ${issued.id}. It is not shown again.`);
     }),

@@ -43,7 +43,7 @@ function printLimits(
   body: { limits: SessionLimits; usage?: InstallationUsage },
   { json }: ClientFlags,
 ): Promise<void> {
-  if (json) return printJson([JSON.stringify(body)]);
+  if (json) return printJson(body);
   const used = body.usage && { storage_used_bytes: body.usage.storage.used_bytes };
   return printTable(
     { NAME: ([name]) => name, VALUE: ([, value]) => value ?? NONE },

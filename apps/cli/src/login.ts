@@ -13,7 +13,7 @@ export const loginCommand = jsonCommand('login')
     const password = await readPassword();
     await callServer({ url }, async (client) => {
       const login = await client.auth.login({ email, password });
-      if (flags.json) return printJson([JSON.stringify(login)]);
+      if (flags.json) return printJson(login);
       await print(`${safeLine(login.token)}\n`);
       tell(`Use it as TURNLOG_KEY until ${login.expires_at}.`);
     });

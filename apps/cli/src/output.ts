@@ -2,14 +2,18 @@ import { once } from 'node:events';
 import { escapeControls, safeLine } from './escape.js';
 
 /** Writes to stdout no faster than it is read, which keeps memory flat. */
-export async function print(text: string): Promise<void> {
-  if (text && !process.stdout.write(text)) await once(process.stdout, 'drain');
+export async function print(piece: string | Uint8Array): Promise<void> {
+  if (piece.length > 0 && !process.stdout.write(piece)) await once(process.stdout, 'drain');
 }
 
 /** A pipe gets the very bytes. JSON may hold DEL and C1 controls unescaped, and a terminal would obey them. */
-export function printJson(lines: string[]): Promise<void> {
+export function printJsonLines(lines: string[]): Promise<void> {
   const text = `${lines.join('\n')}\n`;
   return print(process.stdout.isTTY ? escapeControls(text) : text);
+}
+
+export function printJson(value: object): Promise<void> {
+  return printJsonLines([JSON.stringify(value)]);
 }
 
 /** One line for the person, on stderr so that it stays out of pipes. */

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { pipeline } from 'node:stream/promises';
 import type { Output, Turnlog } from '@turnlog/sdk';
 import type { Command } from 'commander';
@@ -41,8 +40,6 @@ async function download(client: Turnlog, id: string, path: string, { out }: Outp
   }
   // A pipe gets the very bytes, and a terminal nothing that it would obey.
   const decoder = new TextDecoder();
-  for await (const piece of pieces) {
-    if (process.stdout.isTTY) await print(safeText(decoder.decode(piece, { stream: true })));
-    else if (!process.stdout.write(piece)) await once(process.stdout, 'drain');
-  }
+  for await (const piece of pieces)
+    await print(process.stdout.isTTY ? safeText(decoder.decode(piece, { stream: true })) : piece);
 }

@@ -1,5 +1,3 @@
-export const count = (number: number): string => number.toLocaleString('en-US');
-
 const STEPS = 1000;
 
 /** Shows a bar on stderr while `work` runs. Where that is no terminal, it prints a line every few seconds. */

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Generation, ProjectionStatus, Turnlog } from '@turnlog/sdk';
 import { Option } from 'commander';
 import { type ClientFlags, jsonCommand, withClient } from './client-command.js';
+import { count } from './count.js';
 import { printJson, tell } from './output.js';
-import { count, withProgressBar } from './progress-bar.js';
+import { withProgressBar } from './progress-bar.js';
 import { type Columns, printRows } from './table.js';
 
 const POLL_MS = 200;
@@ -38,7 +39,7 @@ export const reprojectCommand = jsonCommand('reproject')
       if (flags.cancel) tell('The rebuild is cancelled.');
       else if (flags.wait) status = await follow(client, status);
       else tell('The rebuild has begun. "turnlog projections" shows how far it is.');
-      if (flags.json) await printJson([JSON.stringify(status)]);
+      if (flags.json) await printJson(status);
     }),
   );
 

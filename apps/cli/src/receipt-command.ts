@@ -25,7 +25,7 @@ export function settle(
   return withClient(flags, async (client) => {
     const { receipt_id } = await send(client);
     const receipt = await settled(client, sessionId, receipt_id, flags);
-    if (flags.json) await printJson([JSON.stringify(receipt)]);
+    if (flags.json) await printJson(receipt);
     if (receipt.error)
       throw new Error(`The ${receipt.operation} failed. ${receipt.error.message} (${receipt.error.code})`);
     if (!flags.json) await print(`${outcomeOf(receipt, sessionId, flags)}\n`);

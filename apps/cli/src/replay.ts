@@ -1,7 +1,7 @@
 import type { Turnlog } from '@turnlog/sdk';
 import { notBlank, wholeNumber } from './arguments.js';
 import { clientCommand, type ClientFlags, withClient } from './client-command.js';
-import { print, printJson, tellOutage } from './output.js';
+import { print, printJsonLines, tellOutage } from './output.js';
 import { Transcript } from './transcript.js';
 
 interface ReplayFlags extends ClientFlags {
@@ -20,7 +20,7 @@ export const replayCommand = clientCommand('replay')
 async function replay(client: Turnlog, id: string, { afterSeq, follow, json }: ReplayFlags): Promise<void> {
   const batches = client.sessions.events.lines(id, { afterSeq, follow, onOutage: tellOutage });
   if (json) {
-    for await (const lines of batches) await printJson(lines);
+    for await (const lines of batches) await printJsonLines(lines);
     return;
   }
 

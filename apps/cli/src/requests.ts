@@ -1,9 +1,9 @@
 import type { Question, QuestionAnswer, Turnlog } from '@turnlog/sdk';
 import type { Command } from 'commander';
-import { notBlank, serialId } from './arguments.js';
+import { notBlank, repeated, serialId } from './arguments.js';
 import { clientCommand, type ClientFlags, withClient } from './client-command.js';
 import { requestNotice } from './describe-request.js';
-import { print, printJson, tell } from './output.js';
+import { print, printJsonLines, tell } from './output.js';
 import { receiptCommand, settle } from './receipt-command.js';
 import type { WaitFlags } from './waiting.js';
 
@@ -15,7 +15,7 @@ const requestsCommand = clientCommand('requests')
     withClient(flags, async ({ sessions }) => {
       const lines = await sessions.requests.lines(id);
       if (lines.length === 0) return flags.json ? undefined : tell('No request waits for an answer.');
-      if (flags.json) return printJson(lines);
+      if (flags.json) return printJsonLines(lines);
       return print(lines.map((line) => `${requestNotice(id, line, flags).join('\n')}\n`).join('\n'));
     }),
   );
@@ -38,7 +38,7 @@ const answerCommand = receiptCommand('answer', "answer an agent's questions")
   .option(
     '--text <text>',
     'your own words, as QUESTION=TEXT, or as TEXT if there is one question; can be repeated',
-    (text: string, earlier: string[] = []) => [...earlier, notBlank(text)],
+    repeated,
   )
   .action(
     (

@@ -1,13 +1,13 @@
 import { text as readText } from 'node:stream/consumers';
 import { followTurn, type Turnlog } from '@turnlog/sdk';
 import { type Command, Option } from 'commander';
-import { Answer } from './answer.js';
 import { notBlank } from './arguments.js';
 import { showAndAsk } from './ask.js';
 import { clientCommand, withClient } from './client-command.js';
 import { safeText } from './escape.js';
 import { hint } from './hint.js';
 import { print, printJson, tell, tellOutage } from './output.js';
+import { TurnSpeech } from './turn-speech.js';
 import { deadlineOf, explainLongWait, timeoutOption, type WaitFlags } from './waiting.js';
 
 interface SendFlags extends WaitFlags {
@@ -65,14 +65,14 @@ async function queue(
 
 async function report(client: Turnlog, queued: QueuedTurn, flags: SendFlags): Promise<void> {
   const { sessionId, turnId } = queued;
-  const answer = new Answer();
+  const answer = new TurnSpeech();
   try {
     await receive(client, queued, answer, flags);
   } finally {
     if (!flags.json) await print(answer.end());
   }
   const turn = await client.sessions.turns.get(sessionId, turnId);
-  if (flags.json) await printJson([JSON.stringify({ ...turn, answer: answer.text })]);
+  if (flags.json) await printJson({ ...turn, answer: answer.text });
   if (turn.status !== 'completed') {
     const reason = turn.terminal_reason ? ` (${turn.terminal_reason})` : '';
     throw new Error(
@@ -85,7 +85,12 @@ async function report(client: Turnlog, queued: QueuedTurn, flags: SendFlags): Pr
   tell(`Replay:   ${hint(`replay ${sessionId}`, flags)}`);
 }
 
-async function receive(client: Turnlog, queued: QueuedTurn, answer: Answer, flags: SendFlags): Promise<void> {
+async function receive(
+  client: Turnlog,
+  queued: QueuedTurn,
+  answer: TurnSpeech,
+  flags: SendFlags,
+): Promise<void> {
   const { sessionId, turnId, afterSeq } = queued;
   const follow = hint(`replay ${sessionId} --follow`, flags);
   const signal = deadlineOf(flags);

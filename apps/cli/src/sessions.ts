@@ -62,7 +62,7 @@ async function listSessions(client: Turnlog, flags: SessionsFlags): Promise<void
   let count = 0;
   for await (const session of sessions) {
     if (++count > limit) break;
-    if (json) await printJson([JSON.stringify(session)]);
+    if (json) await printJson(session);
     else await print((count === 1 ? row(({ heading }) => heading) : '') + row(({ of }) => of(session)));
   }
   if (count === 0 && !json) tell('No sessions found.');

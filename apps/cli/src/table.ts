@@ -1,6 +1,6 @@
 import type { ClientFlags } from './client-command.js';
 import { safeLine } from './escape.js';
-import { print, printJson } from './output.js';
+import { print, printJsonLines } from './output.js';
 
 type Cell = string | number | null | undefined;
 
@@ -29,5 +29,5 @@ export async function printRows<Row>(
   const rows: Row[] = [];
   for await (const row of source) rows.push(row);
   if (!json) await printTable(columns, rows);
-  else if (rows.length > 0) await printJson(rows.map((row) => JSON.stringify(row)));
+  else if (rows.length > 0) await printJsonLines(rows.map((row) => JSON.stringify(row)));
 }

@@ -1,5 +1,5 @@
-import { Answer } from './answer.js';
 import { Transcript } from './transcript.js';
+import { TurnSpeech } from './turn-speech.js';
 
 type Step = [type: string, payload: object, turnId?: string];
 
@@ -77,7 +77,7 @@ describe('a message that differs from its deltas', () => {
     expect(entriesOf(steps, true)).toEqual(['agent: draft', 'agent: final']));
 
   it('replaces them in an answer', () => {
-    const answer = new Answer();
+    const answer = new TurnSpeech();
     const pieces = linesOf([...steps, delta('half')]).map((line) => answer.add(JSON.parse(line)));
     expect(written([...pieces, answer.end()])).toBe('draft\nfinal\nhalf\n');
     expect(answer.text).toBe('final\nhalf');

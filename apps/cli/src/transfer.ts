@@ -1,9 +1,10 @@
 import type { Progress, TransferOptions } from '@turnlog/server';
 import { Command, Option } from 'commander';
 import { notBlank } from './arguments.js';
+import { count } from './count.js';
 import { safeLine } from './escape.js';
 import { exitWhenStdoutFails, print } from './output.js';
-import { count, withProgressBar } from './progress-bar.js';
+import { withProgressBar } from './progress-bar.js';
 
 type Host = typeof import('@turnlog/server');
 

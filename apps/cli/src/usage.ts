@@ -68,7 +68,7 @@ async function printSummary(client: Turnlog, flags: UsageFlags): Promise<void> {
     group_by: flags.groupBy,
     agent_id: flags.agent,
   });
-  if (flags.json) return printJson([JSON.stringify(summary)]);
+  if (flags.json) return printJson(summary);
   if (!summary.groups) return printTable(SUM, [summary]);
   return printTable(GROUP, [...summary.groups, { ...summary, id: 'total', name: '' }]);
 }

@@ -1,4 +1,4 @@
-import { ROLES } from '@turnlog/domain';
+import { cleanEmail, ROLES } from '@turnlog/domain';
 import type { Role, Turnlog, User } from '@turnlog/sdk';
 import { Command, Option } from 'commander';
 import { notBlank } from './arguments.js';
@@ -44,7 +44,7 @@ const remove = clientCommand('remove')
 
 async function idOf(client: Turnlog, address: string): Promise<string> {
   for await (const { id, email } of client.users.list()) {
-    if (email.toLowerCase() === address.toLowerCase()) return id;
+    if (email === cleanEmail(address)) return id;
   }
   throw new Error(`No user has the address ${address}.`);
 }

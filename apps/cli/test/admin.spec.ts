@@ -2,21 +2,20 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Turnlog } from '@turnlog/sdk';
 import { all } from '../../../libs/sdk/test/support.js';
-import { TestServer, until } from '../../server/test/support/server.js';
+import { useServer } from '../../server/test/support/api.js';
+import { until } from '../../server/test/support/server.js';
 import { sqlite } from '../../server/test/support/stores.js';
 import { startCli } from './run.js';
 
-let server: TestServer;
+const api = useServer(sqlite);
 let client: Turnlog;
 
-beforeAll(async () => {
-  server = await TestServer.start(sqlite);
-  client = new Turnlog(server);
+beforeAll(() => {
+  client = new Turnlog(api.server);
 });
-afterAll(() => server.destroy());
 
-const turnlog = (line: string, { key = server.key, input = '' } = {}) =>
-  startCli(line.split(' '), { TURNLOG_URL: server.url, TURNLOG_KEY: key }, input).done;
+const turnlog = (line: string, { key = api.server.key, input = '' } = {}) =>
+  startCli(line.split(' '), { TURNLOG_URL: api.server.url, TURNLOG_KEY: key }, input).done;
 const cellsOf = ({ stdout }: { stdout: string }) =>
   stdout
     .trimEnd()
@@ -25,7 +24,7 @@ const cellsOf = ({ stdout }: { stdout: string }) =>
 const jsonOf = async (line: string, options = {}) =>
   JSON.parse((await turnlog(`${line} --json`, options)).stdout);
 const fails = (code: number, text: string) => ({ code, stderr: expect.stringContaining(text) });
-const ownerFile = async (name: string) => (await readFile(join(server.dataDir, name), 'utf8')).trim();
+const ownerFile = async (name: string) => (await readFile(join(api.server.dataDir, name), 'utf8')).trim();
 
 it('adds a user who logs in with no key, and removes them', async () => {
   const input = 'a pass phrase\n';
@@ -50,7 +49,7 @@ it('adds a user who logs in with no key, and removes them', async () => {
 
 it('issues, lists and revokes a key', async () => {
   const { stdout } = await turnlog('keys create ci --service --scope worker --scope audit --profile fake');
-  const issued = new Turnlog({ url: server.url, key: stdout.trim() });
+  const issued = new Turnlog({ url: api.server.url, key: stdout.trim() });
   const { id } = await issued.auth.me();
   expect(cellsOf(await turnlog('keys'))).toContainEqual([id, 'service', '-', 'worker,audit', 'fake', 'ci']);
   await turnlog(`keys revoke ${id}`);
@@ -124,9 +123,9 @@ it.each([
 
 it('lets the owner back in, whether the server runs or not', async () => {
   const reset = (...args: string[]) =>
-    startCli(['owner', 'reset', '--data', server.dataDir, ...args], {}).done;
+    startCli(['owner', 'reset', '--data', api.server.dataDir, ...args], {}).done;
   const statusOf = (key: string) =>
-    new Turnlog({ url: server.url, key }).auth.me().then(
+    new Turnlog({ url: api.server.url, key }).auth.me().then(
       () => 200,
       ({ status }) => status,
     );
@@ -134,14 +133,14 @@ it('lets the owner back in, whether the server runs or not', async () => {
   expect(await reset()).toMatchObject({ code: 0, stdout: expect.stringContaining('owner.password') });
   const second = await ownerFile('owner.key');
   await until(async () => (await statusOf(second)) === 200);
-  expect(await statusOf(server.key)).toBe(401);
+  expect(await statusOf(api.server.key)).toBe(401);
 
-  await server.stop();
+  await api.server.stop();
   expect(await reset('--email', 'nobody@example.com')).toMatchObject(
     fails(1, 'no owner "nobody@example.com"'),
   );
   expect(await reset('--email', 'owner@localhost')).toMatchObject({ code: 0 });
-  await server.start();
+  await api.server.start();
   expect([await statusOf(second), await statusOf(await ownerFile('owner.key'))]).toEqual([401, 200]);
   const input = await ownerFile('owner.password');
   expect(await turnlog('login owner@localhost', { key: '', input })).toMatchObject({ code: 0 });

@@ -10,23 +10,22 @@ import {
   sessionWith,
   SLOW_MESSAGE,
 } from '../../../libs/sdk/test/support.js';
-import { TestServer, until } from '../../server/test/support/server.js';
+import { NO_WORKER, useServer } from '../../server/test/support/api.js';
+import { until } from '../../server/test/support/server.js';
 import { sqlite } from '../../server/test/support/stores.js';
 import { startCli } from './run.js';
 
-let server: TestServer;
+const api = useServer(sqlite);
 let client: Turnlog;
 
-beforeAll(async () => {
-  server = await TestServer.start(sqlite);
-  client = new Turnlog(server);
+beforeAll(() => {
+  client = new Turnlog(api.server);
 });
-afterAll(() => server.destroy());
 
 const start = (args: string[], env = {}, input?: string) =>
   startCli(
     args,
-    { TURNLOG_URL: server.url, TURNLOG_KEY: server.key, TURNLOG_DATA: server.dataDir, ...env },
+    { TURNLOG_URL: api.server.url, TURNLOG_KEY: api.server.key, TURNLOG_DATA: api.server.dataDir, ...env },
     input,
   );
 const turnlog = (...args: string[]) => start(args).done;
@@ -165,14 +164,14 @@ describe('replay', () => {
   it('gives a pipe the stored bytes, and shows a person every digit', async () => {
     const id = await sessionWith(client);
     await appendText(
-      server,
+      api.server,
       id,
       'tool_use',
       '{"name":"Get","input":{"n":1915883588174806058,"s":"\u009b\\ud800"}}',
     );
-    const headers = { authorization: `Bearer ${server.key}`, accept: 'application/x-ndjson' };
+    const headers = { authorization: `Bearer ${api.server.key}`, accept: 'application/x-ndjson' };
     const stored = await (
-      await fetch(`${server.url}/v1/sessions/${id}/events?afterSeq=1`, { headers })
+      await fetch(`${api.server.url}/v1/sessions/${id}/events?afterSeq=1`, { headers })
     ).text();
 
     expect(stored).toContain('1915883588174806058');
@@ -278,14 +277,14 @@ describe('usage', () => {
 describe('reaching the server', () => {
   it('needs only the data folder', async () => {
     // Checked first, since without this file the command would call the default port.
-    expect((await readFile(join(server.dataDir, 'server.url'), 'utf8')).trim()).toBe(server.url);
-    const { code, stderr } = await startCli(['send', '--data', server.dataDir, 'hi'], {}).done;
+    expect((await readFile(join(api.server.dataDir, 'server.url'), 'utf8')).trim()).toBe(api.server.url);
+    const { code, stderr } = await startCli(['send', '--data', api.server.dataDir, 'hi'], {}).done;
     expect(code).toBe(0);
     expect(stderr).toContain(`turnlog replay ${sessionIdIn(stderr)} --data `);
   });
 
   it('names the key that is missing or wrong', async () => {
-    const folder = join(server.dataDir, 'other');
+    const folder = join(api.server.dataDir, 'other');
     const withFolder = () => start(['sessions', '--data', folder], { TURNLOG_KEY: '' }).done;
     expect(await withFolder()).toMatchObject({ code: 1, stderr: oneLine(/No key in .*owner\.key/) });
     await mkdir(folder);
@@ -298,20 +297,20 @@ describe('reaching the server', () => {
   });
 
   it('says so when none answers', async () => {
-    await server.stop();
+    await api.server.stop();
     const results = await Promise.all([
       turnlog('sessions'),
       turnlog('send', 'hi'),
       turnlog('replay', 'S', '--follow'),
     ]);
-    await server.start();
+    await api.server.start();
     for (const result of results)
       expect(result).toEqual({ code: 1, stdout: '', stderr: oneLine(/No server answers at http/) });
   });
 });
 
 describe('a turn that no worker takes', () => {
-  beforeAll(() => server.restart('SIGTERM', { args: ['--no-worker'] }));
+  beforeAll(() => api.server.restart('SIGTERM', NO_WORKER));
 
   async function sendAndWait() {
     const { printed, done } = start(['send', 'anyone?']);
@@ -336,7 +335,7 @@ describe('a turn that no worker takes', () => {
 
   it('is answered once the server is back with a worker', async () => {
     const { done } = await sendAndWait();
-    await server.restart('SIGTERM', {});
+    await api.server.restart('SIGTERM', {});
     expect(await done).toMatchObject({ code: 0, stdout: expect.stringContaining('anyone?') });
   });
 });

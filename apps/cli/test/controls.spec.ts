@@ -1,21 +1,21 @@
 import { Turnlog } from '@turnlog/sdk';
 import { permission, questions, runningSession } from '../../../libs/sdk/test/manual-worker.js';
-import { TestServer, until } from '../../server/test/support/server.js';
+import { NO_WORKER, useServer } from '../../server/test/support/api.js';
+import { until } from '../../server/test/support/server.js';
 import { sqlite } from '../../server/test/support/stores.js';
 import { startCli } from './run.js';
 
-let server: TestServer;
+const api = useServer(sqlite, NO_WORKER);
 let client: Turnlog;
 
-beforeAll(async () => {
-  server = await TestServer.start(sqlite, { args: ['--no-worker'] });
-  client = new Turnlog(server);
+beforeAll(() => {
+  client = new Turnlog(api.server);
 });
-afterAll(() => server.destroy());
 
-const start = (...args: string[]) => startCli(args, { TURNLOG_URL: server.url, TURNLOG_KEY: server.key });
+const start = (...args: string[]) =>
+  startCli(args, { TURNLOG_URL: api.server.url, TURNLOG_KEY: api.server.key });
 const turnlog = (...args: string[]) => start(...args).done;
-const running = () => runningSession(server, client);
+const running = () => runningSession(api.server, client);
 const says = (text: string) => ({ code: 0, stdout: `${text}\n` });
 const fails = (text: string) => ({ code: 1, stderr: expect.stringContaining(text) });
 

@@ -10,7 +10,7 @@ export interface ExportOptions extends CallOptions {
 const MANIFEST_START = '{"format":"turnlog-export",';
 
 export class Audit {
-  constructor(protected readonly transport: Transport) {}
+  constructor(private readonly transport: Transport) {}
 
   /**
    * The text of an export, in pieces as they arrive. It ends without an error only after the manifest.

@@ -1,6 +1,6 @@
 import { backOff, isWorthRetrying } from './backoff.js';
 import { connectionFailed, type TurnlogError } from './error.js';
-import { NDJSON, SSE } from './framing.js';
+import { NDJSON, parseEvent, SSE } from './framing.js';
 import { path } from './path.js';
 import type { CallOptions, Transport, WriteOptions } from './transport.js';
 import type { Actor, SessionEvent } from './wire.js';
@@ -79,7 +79,7 @@ export class Events {
           lastLine = lines.at(-1);
           yield lines;
         }
-        if (!follow || (lastLine && CLOSING_EVENT_TYPES.includes(parse(lastLine).type))) return;
+        if (!follow || (lastLine && CLOSING_EVENT_TYPES.includes(parseEvent(lastLine).type))) return;
         throw connectionFailed(this.transport.url, new Error('the stream ended early'));
       } catch (error) {
         // A server that has answered before is worth waiting for; a wrong address should fail soon.
@@ -102,10 +102,6 @@ export class Events {
   }
 }
 
-function parse(line: string): SessionEvent {
-  return JSON.parse(line) as SessionEvent;
-}
-
 async function* parsed(
   batches: AsyncIterable<string[]>,
   { signal }: CallOptions,
@@ -113,7 +109,7 @@ async function* parsed(
   for await (const lines of batches) {
     for (const line of lines) {
       signal?.throwIfAborted();
-      yield parse(line);
+      yield parseEvent(line);
     }
   }
 }

@@ -20,8 +20,10 @@ export const NDJSON: Framing = {
   },
 };
 
+export const parseEvent = (line: string): SessionEvent => JSON.parse(line) as SessionEvent;
+
 export function parseEventLines(text: string): SessionEvent[] {
-  return NDJSON.splitter()(text).map((line) => JSON.parse(line) as SessionEvent);
+  return NDJSON.splitter()(text).map(parseEvent);
 }
 
 export const SSE: Framing = {

@@ -1,6 +1,6 @@
 import type { Turnlog } from './client.js';
-import { type WaitOptions, watch, type Watched } from './watch.js';
-import type { Session, SessionEvent, Turn } from './wire.js';
+import { type WaitOptions, watch } from './watch.js';
+import type { SessionEvent, Turn } from './wire.js';
 
 /** Gives the turn once it has ended, however it ended. Throws a `BlockedError` if it cannot end without a person. */
 export async function waitForTurn(
@@ -14,11 +14,8 @@ export async function waitForTurn(
   const turn = await client.sessions.turns.get(sessionId, turnId, options);
   if (turn.ended_at !== null) return turn;
 
-  const events = eventsOfTurn(client, session, {
-    ...options,
-    turnId: turn.turn_id,
-    afterSeq: session.next_seq - 1,
-  });
+  const watched = { ...options, turnId: turn.turn_id, afterSeq: session.next_seq - 1 };
+  const events = eventsOfTurn(watch(client, session, watched), turn.turn_id);
   while (!(await events.next()).done);
   return client.sessions.turns.get(sessionId, turnId, options);
 }
@@ -32,23 +29,19 @@ export async function* followTurn(
 ): AsyncGenerator<SessionEvent> {
   const session = await client.sessions.get(sessionId, options);
   const { turn_id, ended_at } = await client.sessions.turns.get(sessionId, turnId, options);
-  if (ended_at === null)
-    return yield* eventsOfTurn(client, session, { ...options, turnId: turn_id, afterSeq });
-
-  for await (const event of client.sessions.events.list(sessionId, { ...options, afterSeq })) {
-    if (event.turnId !== turn_id) continue;
-    yield event;
-    if (event.type === 'turn.ended') return;
-  }
+  const events =
+    ended_at === null
+      ? watch(client, session, { ...options, turnId: turn_id, afterSeq })
+      : client.sessions.events.list(sessionId, { ...options, afterSeq });
+  yield* eventsOfTurn(events, turn_id);
 }
 
 async function* eventsOfTurn(
-  client: Turnlog,
-  session: Session,
-  watched: Watched,
+  events: AsyncIterable<SessionEvent>,
+  turnId: string,
 ): AsyncGenerator<SessionEvent> {
-  for await (const event of watch(client, session, watched)) {
-    if (event.turnId !== watched.turnId) continue;
+  for await (const event of events) {
+    if (event.turnId !== turnId) continue;
     yield event;
     if (event.type === 'turn.ended') return;
   }

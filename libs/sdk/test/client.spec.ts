@@ -1,25 +1,27 @@
 import { build } from 'esbuild';
-import { TestServer, until } from '../../../apps/server/test/support/server.js';
+import { NO_WORKER, useServer } from '../../../apps/server/test/support/api.js';
+import { until } from '../../../apps/server/test/support/server.js';
 import { sqlite } from '../../../apps/server/test/support/stores.js';
 import { type ClientOptions, followTurn, Turnlog, TurnlogError, waitForTurn } from '../src/index.js';
 import { answerWith, cutAfter, type Fault, loseAnswer, neverAnswer, startProxy } from './proxy.js';
 import { all, appendText, contentEvent, kill, sessionWith, SLOW_MESSAGE } from './support.js';
 
-let server: TestServer;
+const api = useServer(sqlite, { env: { TURNLOG_LEASE_SECONDS: '3' } });
 let client: Turnlog;
 const proxies: { close(): void }[] = [];
 
-beforeAll(async () => {
-  server = await TestServer.start(sqlite, { env: { TURNLOG_LEASE_SECONDS: '3' } });
-  client = new Turnlog(server);
+beforeAll(() => {
+  client = new Turnlog(api.server);
 });
 afterEach(() => proxies.splice(0).forEach((proxy) => proxy.close()));
-afterAll(() => server.destroy());
 
 async function through(faults: Fault[], options: Partial<ClientOptions> = {}) {
-  const proxy = await startProxy(server.url, faults);
+  const proxy = await startProxy(api.server.url, faults);
   proxies.push(proxy);
-  return { flaky: new Turnlog({ url: proxy.url, key: server.key, ...options }), requests: proxy.requests };
+  return {
+    flaky: new Turnlog({ url: proxy.url, key: api.server.key, ...options }),
+    requests: proxy.requests,
+  };
 }
 
 const notes = (count: number) =>
@@ -128,10 +130,10 @@ describe('errors', () => {
   });
 
   it('refuses a malformed URL or key without quoting it', () => {
-    expect(() => new Turnlog({ url: server.url.replace('//', '//me:secret@'), key: 'k' })).toThrow(
+    expect(() => new Turnlog({ url: api.server.url.replace('//', '//me:secret@'), key: 'k' })).toThrow(
       /^The URL(?!.*secret)/,
     );
-    expect(() => new Turnlog({ url: server.url, key: 'secret\nkey' })).toThrow(/^The key(?!.*secret)/);
+    expect(() => new Turnlog({ url: api.server.url, key: 'secret\nkey' })).toThrow(/^The key(?!.*secret)/);
   });
 });
 
@@ -191,7 +193,7 @@ describe('events', () => {
   it('gives the stored lines digit for digit', async () => {
     const id = await sessionWith(client);
     const payload = '{"n":1915883588174806058,"x":1.10,"s":"a\u2028b"}';
-    await appendText(server, id, 'note', payload);
+    await appendText(api.server, id, 'note', payload);
     await kill(client, id);
     const stored = (await all(client.sessions.events.lines(id))).flat();
     expect(stored[1]).toContain(`"payload":${payload}}`);
@@ -241,7 +243,7 @@ describe('events', () => {
     const events = client.sessions.events.stream(id);
     await events.next();
     const rest = all(events);
-    await server.restart(signal);
+    await api.server.restart(signal);
     await client.sessions.events.append(id, notes(2));
     await kill(client, id);
     expect((await rest).map(({ seq }) => seq)).toEqual([2, 3, 4]);
@@ -256,7 +258,7 @@ describe('waitForTurn', () => {
     const { flaky, requests } = await through([]);
     const waits = Promise.allSettled([waitForTurn(flaky, id, '1'), waitForTurn(flaky, id, '2')]);
     await until(() => requests.filter(({ url }) => url!.includes('/events')).length === 2);
-    await server.restart('SIGKILL');
+    await api.server.restart('SIGKILL');
 
     expect(await waits).toMatchObject([
       { value: { status: 'outcome_unknown' } },
@@ -266,7 +268,7 @@ describe('waitForTurn', () => {
   });
 
   it('waits on one stream for a turn that no worker takes, and gives it however it ends', async () => {
-    await server.restart('SIGTERM', { args: ['--no-worker'] });
+    await api.server.restart('SIGTERM', NO_WORKER);
     const { session_id: id } = await client.sessions.create({ message: 'nobody home' });
     const { flaky, requests } = await through([]);
     const ended = waitForTurn(flaky, id, '1');

@@ -1,21 +1,20 @@
 import { type AgentSession, fakeAgent, runWorker } from '@turnlog/worker';
-import { TestServer, until } from '../../../apps/server/test/support/server.js';
+import { NO_WORKER, useServer } from '../../../apps/server/test/support/api.js';
+import { until } from '../../../apps/server/test/support/server.js';
 import { sqlite } from '../../../apps/server/test/support/stores.js';
 import { Turnlog, waitForReceipt, waitForTurn } from '../src/index.js';
 import { answerWith, type Fault, loseAnswer, startProxy } from './proxy.js';
 import { all, SLOW_MESSAGE } from './support.js';
 
 const password = 'long enough';
-let server: TestServer;
+const api = useServer(sqlite, NO_WORKER);
 let client: Turnlog;
 
-beforeAll(async () => {
-  server = await TestServer.start(sqlite, { args: ['--no-worker'] });
-  client = new Turnlog(server);
+beforeAll(() => {
+  client = new Turnlog(api.server);
 });
-afterAll(() => server.destroy());
 
-const withKey = (key?: string) => new Turnlog({ url: server.url, key });
+const withKey = (key?: string) => new Turnlog({ url: api.server.url, key });
 
 async function newMember(name: string) {
   const email = `${name}@example.com`;
@@ -31,7 +30,7 @@ async function withWorker(profile: string, work: () => Promise<void>) {
     ...fakeAgent,
     open: (session: AgentSession) => (opened.push(session), fakeAgent.open?.(session)),
   };
-  const { url, key } = server;
+  const { url, key } = api.server;
   const running = runWorker({
     url,
     key,
@@ -50,8 +49,8 @@ async function withWorker(profile: string, work: () => Promise<void>) {
 }
 
 async function through(faults: Fault[], call: (flaky: Turnlog) => Promise<unknown>) {
-  const proxy = await startProxy(server.url, faults);
-  const outcome = await call(new Turnlog({ url: proxy.url, key: server.key })).catch((error) => error);
+  const proxy = await startProxy(api.server.url, faults);
+  const outcome = await call(new Turnlog({ url: proxy.url, key: api.server.key })).catch((error) => error);
   proxy.close();
   return { outcome, attempts: proxy.requests.length };
 }

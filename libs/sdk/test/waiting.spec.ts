@@ -1,22 +1,21 @@
-import { TestServer, until } from '../../../apps/server/test/support/server.js';
+import { NO_WORKER, useServer } from '../../../apps/server/test/support/api.js';
+import { until } from '../../../apps/server/test/support/server.js';
 import { sqlite } from '../../../apps/server/test/support/stores.js';
 import { BlockedError, followTurn, Turnlog, waitForReceipt, waitForTurn } from '../src/index.js';
 import { permission, questions, runningSession } from './manual-worker.js';
 import { startProxy } from './proxy.js';
 import { all } from './support.js';
 
-let server: TestServer;
+const api = useServer(sqlite, NO_WORKER);
 let client: Turnlog;
 const proxies: { close(): void }[] = [];
 
-beforeAll(async () => {
-  server = await TestServer.start(sqlite, { args: ['--no-worker'] });
-  client = new Turnlog(server);
+beforeAll(() => {
+  client = new Turnlog(api.server);
 });
 afterEach(() => proxies.splice(0).forEach((proxy) => proxy.close()));
-afterAll(() => server.destroy());
 
-const running = (body = {}) => runningSession(server, client, body);
+const running = (body = {}) => runningSession(api.server, client, body);
 const send = (id: string) => client.sessions.messages.send(id, { message: 'next' });
 const control = async (id: string, name: 'pause' | 'resume' | 'terminate' | 'close') =>
   client.sessions[name](id, { expected_revision: (await client.sessions.get(id)).revision });
@@ -27,9 +26,9 @@ const resolutionsOf = async (id: string) =>
 
 /** Starts a wait, and returns once it listens to events. `outcome` is its result or its error. */
 async function listening(wait: (client: Turnlog) => Promise<unknown>) {
-  const proxy = await startProxy(server.url);
+  const proxy = await startProxy(api.server.url);
   proxies.push(proxy);
-  const outcome = wait(new Turnlog({ url: proxy.url, key: server.key })).catch((error) => error);
+  const outcome = wait(new Turnlog({ url: proxy.url, key: api.server.key })).catch((error) => error);
   await Promise.race([
     outcome,
     until(() => proxy.requests.some(({ headers }) => headers.accept === 'text/event-stream')),

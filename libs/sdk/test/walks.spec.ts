@@ -1,20 +1,16 @@
 /** Whole walks with the built-in worker, as a new user takes them. */
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { cleanEnv, TestServer, until } from '../../../apps/server/test/support/server.js';
+import { useServer } from '../../../apps/server/test/support/api.js';
+import { cleanEnv, until } from '../../../apps/server/test/support/server.js';
 import { sqlite } from '../../../apps/server/test/support/stores.js';
 import { Turnlog, waitForTurn } from '../src/index.js';
 import { all, SLOW_MESSAGE } from './support.js';
 
-let server: TestServer;
-
-beforeAll(async () => {
-  server = await TestServer.start(sqlite);
-});
-afterAll(() => server.destroy());
+const api = useServer(sqlite);
 
 it('is idle after a turn, and has a complete cost after an interrupted one', async () => {
-  const client = new Turnlog(server);
+  const client = new Turnlog(api.server);
   const { sessions } = client;
   const { session_id: id, turn_id: first } = await sessions.create({ message: 'hello' });
   await waitForTurn(client, id, first);
@@ -40,7 +36,7 @@ it('is idle after a turn, and has a complete cost after an interrupted one', asy
 });
 
 it('runs examples/lifecycle.mjs', async () => {
-  const env = { ...cleanEnv, TURNLOG_URL: server.url, TURNLOG_KEY: server.key };
+  const env = { ...cleanEnv, TURNLOG_URL: api.server.url, TURNLOG_KEY: api.server.key };
   const { stdout } = await promisify(execFile)(process.execPath, ['examples/lifecycle.mjs'], {
     env,
     timeout: 50_000,

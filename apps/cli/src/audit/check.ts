@@ -1,8 +1,9 @@
 import type { Difference } from '@turnlog/sdk';
 import { type ClientFlags, jsonCommand, withClient } from '../client-command.js';
+import { count } from '../count.js';
 import { safeLine } from '../escape.js';
 import { print, printJson } from '../output.js';
-import { count, withProgressBar } from '../progress-bar.js';
+import { withProgressBar } from '../progress-bar.js';
 
 function describe({ table, key, kind, field, stored, rebuilt }: Difference): string {
   const row = `${table} ${Object.values(key).join('/')}`;
@@ -18,7 +19,7 @@ export const checkCommand = jsonCommand('check')
       const result = await withProgressBar('Refolding', (onProgress) => projections.check({ onProgress }));
       const { differences, difference_count: found } = result;
       if (found > 0) process.exitCode = 1;
-      if (flags.json) return printJson([JSON.stringify(result)]);
+      if (flags.json) return printJson(result);
 
       for (const difference of differences) await print(`${safeLine(describe(difference))}\n`);
       const scope = `${count(result.row_count)} rows from ${count(result.event_count)} events`;

@@ -4,7 +4,7 @@ import type { PendingRequest, SessionEvent } from '@turnlog/sdk';
 import { describeEvent, type Entry, speechOf } from '../describe-event.js';
 import { describeRequest } from '../describe-request.js';
 import { exactJson, safeLine, safeText } from '../escape.js';
-import { print, printJson } from '../output.js';
+import { print, printJsonLines } from '../output.js';
 import { printTable } from '../table.js';
 import { SESSION_USAGE } from '../usage.js';
 import { fileCommand, sessionId } from './file-command.js';
@@ -17,7 +17,7 @@ export const reportCommand = fileCommand('report')
   .option('--json', 'print the report as one JSON object')
   .action(async (file: string, { session, json }: { session: string; json?: boolean }) => {
     const activity = await readActivity(file, session);
-    await (json ? printJson([reportJson(activity)]) : printReport(activity));
+    await (json ? printJsonLines([reportJson(activity)]) : printReport(activity));
   });
 
 /** Payloads are spliced in as text, so that their numbers stay as they were written. */
@@ -25,9 +25,11 @@ function withMember(objectJson: string, name: string, valueJson: string): string
   return `${objectJson.slice(0, -1)},"${name}":${valueJson}}`;
 }
 
-function deedJson({ head, payloadJson, requestJson }: Deed): string {
-  const event = withMember(JSON.stringify(head), 'payload', payloadJson);
-  return requestJson ? withMember(event, 'request', requestJson) : event;
+const lineOf = ({ head, payloadJson }: Deed): string =>
+  withMember(JSON.stringify(head), 'payload', payloadJson);
+
+function deedJson(deed: Deed): string {
+  return deed.requestJson ? withMember(lineOf(deed), 'request', deed.requestJson) : lineOf(deed);
 }
 
 function reportJson({ session, deeds, identities, otherContent }: Activity): string {
@@ -55,8 +57,9 @@ function describeUsage(usage: EnginePayloads['usage.reported']): string {
   return `${cost} for ${input_tokens} input, ${output_tokens} output and ${cached_tokens} cached tokens of ${model}`;
 }
 
-function describeDeed({ head, payloadJson, requestJson }: Deed): Entry {
-  const line = withMember(JSON.stringify(head), 'payload', payloadJson);
+function describeDeed(deed: Deed): Entry {
+  const { payloadJson, requestJson } = deed;
+  const line = lineOf(deed);
   const event = JSON.parse(line) as SessionEvent;
   const said = speechOf(event);
   if (said !== undefined) return { label: event.actor.kind, text: said };

@@ -10,5 +10,5 @@ export const stateCommand = fileCommand('state')
   .option('--at-seq <n>', 'as it stood after this event (default: the last)', wholeNumber(1))
   .option('--json', 'no effect: the output is always JSON')
   .action(async (file: string, { session, atSeq }: { session: string; atSeq?: number }) =>
-    printJson([JSON.stringify(runView(await readSession(file, session, { atSeq })))]),
+    printJson(runView(await readSession(file, session, { atSeq }))),
   );

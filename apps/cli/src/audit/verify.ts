@@ -29,13 +29,11 @@ export const verifyCommand = fileCommand('verify')
       const verified = against
         ? await verifyExtension(file, against, session)
         : { manifest: await verifyExport(file) };
-      await (json
-        ? printJson([JSON.stringify(successJson(file, verified, flags))])
-        : print(inWords(file, verified, flags)));
+      await (json ? printJson(successJson(file, verified, flags)) : print(inWords(file, verified, flags)));
     } catch (error) {
       if (!json || !(error instanceof Finding)) throw error;
       process.exitCode = 1;
-      await printJson([JSON.stringify(findingJson(error))]);
+      await printJson(findingJson(error));
     }
   });
 

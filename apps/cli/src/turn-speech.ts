@@ -3,7 +3,7 @@ import { speechOf } from './describe-event.js';
 import { StreamedText } from './streamed-text.js';
 
 /** What the agent says in one turn. */
-export class Answer {
+export class TurnSpeech {
   private readonly messages: string[] = [];
   private deltas = '';
   private readonly streamed = new StreamedText();

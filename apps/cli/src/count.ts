@@ -1,0 +1,1 @@
+export const count = (number: number): string => number.toLocaleString('en-US');
