@@ -10,7 +10,7 @@ import { Empty, Loaded } from '../parts/states.js';
 import { useIdentity } from '../shell/identity.js';
 import { Item, Items, Section } from './layout.js';
 import { NewKey } from './new-key.js';
-import { refresh } from './refresh.js';
+import { refreshLists } from './refresh.js';
 
 export function Keys(): ReactNode {
   const query = useKeys();
@@ -62,7 +62,7 @@ function KeyItem({ id, name, kind, scopes, user_id, profile_ids, created_at }: A
       title="Revoke this key?"
       className="danger"
       submit="Revoke key"
-      action={() => client.apiKeys.revoke(id).then(() => refresh('keys'))}
+      action={() => client.apiKeys.revoke(id).then(() => refreshLists('keys'))}
     >
       <p>
         Whatever uses <Named name={name} id={id} /> loses its access at once. This cannot be undone.

@@ -10,7 +10,7 @@ import { useIdentity, useMay } from '../shell/identity.js';
 import { Item, Items, Section } from './layout.js';
 import { type Limit, LIMITS } from './limit-table.js';
 import { Progress } from './progress.js';
-import { refresh } from './refresh.js';
+import { refreshLists } from './refresh.js';
 
 export function Limits(): ReactNode {
   const isOwner = useIdentity().user?.role === 'owner';
@@ -60,7 +60,7 @@ function LimitItem({
         await client.limits.set({
           [limit.name]: typed === undefined ? null : isMoney ? typed : Number(typed),
         });
-        await refresh('limits');
+        await refreshLists('limits');
       }}
     >
       <Field label={limit.unit} hint={limit.canBeLifted ? 'Leave it empty for no limit.' : undefined}>

@@ -4,7 +4,7 @@ import { client } from '../client.js';
 import { useProfiles } from '../parts/catalog.js';
 import { Field, FormButton, type Values } from '../parts/form.js';
 import { useIdentity, useMay } from '../shell/identity.js';
-import { refresh } from './refresh.js';
+import { refreshLists } from './refresh.js';
 
 const SCOPES: Record<Scope, string> = {
   'sessions:read': 'Read sessions, events and usage',
@@ -30,7 +30,7 @@ export function NewKey({ onIssued }: { onIssued(key: IssuedApiKey): void }): Rea
     onIssued(
       await client.apiKeys.create({ name: name!, kind: kind as NewApiKey['kind'], scopes, profile_ids }),
     );
-    await refresh('keys');
+    await refreshLists('keys');
   }
 
   return (

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { client, collect } from '../client.js';
 import { useProfiles } from '../parts/catalog.js';
 import { Field, FormButton, type Values } from '../parts/form.js';
-import { refresh } from './refresh.js';
+import { refreshLists } from './refresh.js';
 
 const numberOf = (text?: string): number | undefined => (text === undefined ? undefined : Number(text));
 
@@ -22,7 +22,7 @@ export function ProfileForm({ profile }: { profile?: Profile }): ReactNode {
       request_timeout_seconds: numberOf(request),
       idle_timeout_seconds: numberOf(idle),
     });
-    await refresh('profiles');
+    await refreshLists('profiles');
   }
 
   const tools = profile?.auto_allow_tools;

@@ -9,7 +9,7 @@ import { useMay } from '../shell/identity.js';
 import { duration } from '../parts/duration.js';
 import { Item, Items, Section } from './layout.js';
 import { ProfileForm } from './profile-form.js';
-import { refresh } from './refresh.js';
+import { refreshLists } from './refresh.js';
 
 function hasBlockedBase({ base_id }: Profile, profiles: Profile[]): boolean {
   const base = profiles.find(({ id }) => id === base_id);
@@ -74,7 +74,7 @@ function Actions({ profile }: { profile: Profile }): ReactNode {
         title={`${label}: ${profile.id}`}
         className={change === 'block' ? 'danger' : undefined}
         submit={label}
-        action={() => client.profiles[change](profile.id).then(() => refresh('profiles'))}
+        action={() => client.profiles[change](profile.id).then(() => refreshLists('profiles'))}
       >
         <p>{effect}</p>
       </FormButton>

@@ -10,7 +10,7 @@ import { duration } from '../parts/duration.js';
 import { AuditCheck } from './audit-check.js';
 import { Item, Items, Section } from './layout.js';
 import { Progress } from './progress.js';
-import { refresh } from './refresh.js';
+import { refreshLists } from './refresh.js';
 
 const ROLES: Record<Generation['role'], [string, Tone?]> = {
   live: ['Live', 'good'],
@@ -31,7 +31,7 @@ export function ReadModels(): ReactNode {
   });
   const change = useMutation({
     mutationFn: ({ call }: { call: 'reproject' | 'cancel'; wasLive?: string }) => client.projections[call](),
-    onSettled: () => refresh('projections'),
+    onSettled: () => refreshLists('projections'),
   });
   const isBuilding = inRole(query.data, 'building') !== undefined;
   const live = inRole(query.data, 'live')?.name;

@@ -1,6 +1,6 @@
 import { queryClient } from '../client.js';
 
 /** Loads these lists again, for every view that shows them. */
-export async function refresh(...keys: string[]): Promise<void> {
+export async function refreshLists(...keys: string[]): Promise<void> {
   await Promise.all(keys.map((key) => queryClient.invalidateQueries({ queryKey: [key] })));
 }

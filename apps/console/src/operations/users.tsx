@@ -8,7 +8,7 @@ import { Badge, Named } from '../parts/labels.js';
 import { Loaded } from '../parts/states.js';
 import { useIdentity } from '../shell/identity.js';
 import { Item, Items, Section } from './layout.js';
-import { refresh } from './refresh.js';
+import { refreshLists } from './refresh.js';
 
 export function Users(): ReactNode {
   const { id: ownId, user: self } = useIdentity();
@@ -56,7 +56,7 @@ function NewUser({ mayAddOwner }: { mayAddOwner: boolean }): ReactNode {
       submit="Add user"
       action={async ({ name, email, role, password }) => {
         await client.users.create({ name: name!, email: email!, role: role as Role, password: password! });
-        await refresh('users');
+        await refreshLists('users');
       }}
     >
       <Field label="Name">
@@ -86,7 +86,7 @@ function RemoveUser({ id, name }: User): ReactNode {
       title="Remove this user?"
       className="danger"
       submit="Remove user"
-      action={() => client.users.remove(id).then(() => refresh('users', 'keys'))}
+      action={() => client.users.remove(id).then(() => refreshLists('users', 'keys'))}
     >
       <p>
         This ends the logins, personal keys and memberships of <Named name={name} id={id} />. Their sessions

@@ -31,6 +31,13 @@ export function Field({
   );
 }
 
+/** An option has no room for a second style, so the id follows in plain text. */
+export const optionOf = ({ id, name }: { id: string; name?: string }): ReactNode => (
+  <option key={id} value={id}>
+    {name && name !== id ? `${name} #${id}` : id}
+  </option>
+);
+
 /** Sends once at a time, and keeps what was typed if the server refuses it. */
 export function Form({ submit, action, onCancel, isDisabled, children }: FormProps): ReactNode {
   const sending = useMutation({

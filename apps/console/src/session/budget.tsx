@@ -4,7 +4,7 @@ import { client } from '../client.js';
 import { Field, FormButton } from '../parts/form.js';
 import { count, dollars } from '../parts/format.js';
 import { Badge } from '../parts/labels.js';
-import { refresh, useUsage } from './queries.js';
+import { refreshSession, useUsage } from './queries.js';
 
 export function BudgetButton({
   sessionId,
@@ -27,7 +27,7 @@ export function BudgetButton({
           cost_limit_usd: cost ?? null,
           token_limit: tokens ? Number(tokens) : null,
         });
-        await refresh(sessionId);
+        await refreshSession(sessionId);
       }}
     >
       <Field

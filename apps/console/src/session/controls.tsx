@@ -5,7 +5,7 @@ import { client } from '../client.js';
 import { onSingleClick } from '../parts/clicks.js';
 import { Field, FormButton } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
-import { refresh } from './queries.js';
+import { refreshSession } from './queries.js';
 
 type Control = 'interrupt' | 'pause' | 'resume' | 'terminate' | 'close';
 
@@ -46,7 +46,7 @@ export function Controls({ session }: { session: Session }): ReactNode {
       control === 'interrupt'
         ? client.sessions.interrupt(id, { target_turn_id: turnId! })
         : client.sessions[control](id, { expected_revision: revision, reason });
-    setReceiptId((await accepted.finally(() => refresh(id, 'state'))).receipt_id);
+    setReceiptId((await accepted.finally(() => refreshSession(id, 'state'))).receipt_id);
   }
 
   const sending = useMutation({ mutationFn: (control: Control) => send(control) });

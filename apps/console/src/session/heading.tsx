@@ -7,7 +7,7 @@ import { useProjects } from '../parts/catalog.js';
 import { Field, FormButton } from '../parts/form.js';
 import { Badge, Named, SessionBadges } from '../parts/labels.js';
 import { useMay } from '../shell/identity.js';
-import { refresh } from './queries.js';
+import { refreshSession } from './queries.js';
 
 export function Heading({ session }: { session: Session }): ReactNode {
   const { id, title, project_id: projectId } = session;
@@ -47,7 +47,7 @@ export function Heading({ session }: { session: Session }): ReactNode {
             submit="Save"
             action={async (values) => {
               await client.sessions.rename(id, { title: values.title ?? null });
-              await refresh(id, 'state');
+              await refreshSession(id, 'state');
             }}
           >
             <Field label="Title" hint="Leave it empty to go by the id alone.">

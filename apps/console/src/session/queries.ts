@@ -37,7 +37,7 @@ export const useOutputs = (id: string): UseQueryResult<Output[]> =>
   usePart(id, 'outputs', (options) => collect(client.sessions.outputs.list(id, options)));
 
 /** Every part, unless one is named. */
-export async function refresh(id: string, part?: Part): Promise<void> {
+export async function refreshSession(id: string, part?: Part): Promise<void> {
   const filter = { queryKey: keyOf(id, part) };
   // A first read that is under way would be joined, though it may be older than the change.
   await queryClient.cancelQueries(filter);

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { client } from '../client.js';
+import { onSingleClick } from '../parts/clicks.js';
 import { Badge } from '../parts/labels.js';
 import { Failure } from '../parts/states.js';
 import { useMay } from '../shell/identity.js';
@@ -23,7 +24,7 @@ function QueuedMessage({
         <button
           className="link"
           aria-label={`Cancel turn ${turnId}`}
-          onClick={({ detail }) => detail < 2 && !cancel.isPending && cancel.mutate()}
+          onClick={onSingleClick(cancel.isPending, () => cancel.mutate())}
         >
           Cancel
         </button>

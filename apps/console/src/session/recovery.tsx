@@ -2,7 +2,7 @@ import type { RecoveryDecisionKind, Session } from '@turnlog/sdk';
 import type { ReactNode } from 'react';
 import { client } from '../client.js';
 import { Field, FormButton } from '../parts/form.js';
-import { refresh } from './queries.js';
+import { refreshSession } from './queries.js';
 
 const DECISIONS: Record<RecoveryDecisionKind, [label: string, effect: string]> = {
   abandon: [
@@ -44,7 +44,7 @@ export function RecoveryDecisions({ session: { id, revision, attention } }: { se
             target_turn_id: decision === 'close' ? undefined : turnId,
             evidence_ref,
           })
-          .finally(() => refresh(id, 'state'))
+          .finally(() => refreshSession(id, 'state'))
       }
     >
       {turnId && <p>This decision is about turn {turnId}.</p>}

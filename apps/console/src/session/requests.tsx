@@ -7,7 +7,7 @@ import { Field, Form } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
 import { useMay } from '../shell/identity.js';
 import { indented, memberText, Revealed } from './exact-json.js';
-import { refresh, useRequestLines } from './queries.js';
+import { refreshSession, useRequestLines } from './queries.js';
 
 interface CardProps<Request> {
   request: Request;
@@ -155,7 +155,7 @@ export function Requests({ sessionId, onFocusLost }: RequestsProps): ReactNode {
   async function send(body: Answer): Promise<void> {
     answeredAmong.current = shown;
     await client.sessions.requests.answer(sessionId, body);
-    await refresh(sessionId, 'requests');
+    await refreshSession(sessionId, 'requests');
   }
 
   const answer = useMay('sessions:approve') ? send : undefined;

@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import { client, noticeFailure } from '../client.js';
-import { isRefusal, refresh } from './queries.js';
+import { isEngineEvent } from '../parts/events.js';
+import { isRefusal, refreshSession } from './queries.js';
 import { type Entry, entryOf } from './transcript/rows.js';
 
 const REFRESH_GAP_MS = 200;
@@ -25,14 +26,14 @@ function refresher(id: string): (events: Entry[]) => Promise<void> {
   let stale: 'state' | 'all' | undefined;
   let isRunning = false;
   return async (events) => {
-    // Every engine event has a dot in its type. Content moves only the session's next seq.
-    stale = events.some(({ type }) => type.includes('.')) ? 'all' : (stale ?? 'state');
+    // Content moves only the session's next seq.
+    stale = events.some(isEngineEvent) ? 'all' : (stale ?? 'state');
     if (isRunning) return;
     isRunning = true;
     while (stale) {
       const part = stale === 'all' ? undefined : stale;
       stale = undefined;
-      await refresh(id, part);
+      await refreshSession(id, part);
       await sleep(REFRESH_GAP_MS);
     }
     isRunning = false;
@@ -72,7 +73,7 @@ export function useStream(id: string, startSeq: number, onEvents: (events: Entry
         try {
           if (failures > 0) {
             await client.sessions.get(id, { signal });
-            void refresh(id);
+            void refreshSession(id);
           }
           setConnection({ isReconnecting: false });
           return await follow();

@@ -1,6 +1,7 @@
 import type { SessionFilter } from '@turnlog/sdk';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { useAgents, useProfiles, useProjects } from '../parts/catalog.js';
+import { optionOf } from '../parts/form.js';
 import { useUrlState } from '../parts/url-state.js';
 
 const STATES: Record<string, [label: string, filter: SessionFilter]> = {
@@ -24,13 +25,6 @@ export function useFilter(): SessionFilter {
     ...STATES[useUrlState('state')[0] ?? '']?.[1],
   };
 }
-
-/** An option has no room for a second style, so the id follows in plain text. */
-export const optionOf = ({ id, name }: { id: string; name?: string }): ReactNode => (
-  <option key={id} value={id}>
-    {name && name !== id ? `${name} #${id}` : id}
-  </option>
-);
 
 function Choice({
   name,

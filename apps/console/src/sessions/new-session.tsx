@@ -4,8 +4,7 @@ import { useNavigate } from 'react-router';
 import { client } from '../client.js';
 import { Attempts } from '../parts/attempts.js';
 import { useProfiles, useProjects, useRepositories } from '../parts/catalog.js';
-import { Field, FormButton } from '../parts/form.js';
-import { optionOf } from './filters.js';
+import { Field, FormButton, optionOf } from '../parts/form.js';
 
 export function NewSession({ projectId = 'default' }: { projectId?: string }): ReactNode {
   const navigate = useNavigate();

@@ -3,10 +3,8 @@ import type { ReactNode } from 'react';
 import { splitLine } from '../../parts/events.js';
 import { Badge, type Tone } from '../../parts/labels.js';
 import { indented, memberText, Revealed } from '../exact-json.js';
-import { BlobLink, Clipped, Fold, Who } from './pieces.js';
+import { BlobLink, Clipped, Fold, GIST_LENGTH, Who } from './pieces.js';
 import type { CallRow, Entry } from './rows.js';
-
-const GIST_LENGTH = 160;
 
 const UNANSWERED = {
   auto_allowed: 'Allowed by the profile',

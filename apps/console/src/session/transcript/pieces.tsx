@@ -6,6 +6,8 @@ import { Named } from '../../parts/labels.js';
 import type { Entry } from './rows.js';
 
 const CLIP_LENGTH = 10_000;
+/** Of what a folded row shows. */
+export const GIST_LENGTH = 160;
 
 /** The keys of the rows that are unfolded, which must outlast a row that scrolls out of sight. */
 export const UnfoldedContext = createContext(new Set<number>());

@@ -7,11 +7,9 @@ import { Failure } from '../../parts/states.js';
 import { indented } from '../exact-json.js';
 import { Call } from './call.js';
 import { Markdown } from './markdown.js';
-import { BlobLink, Clipped, Fold, Who } from './pieces.js';
+import { BlobLink, Clipped, Fold, GIST_LENGTH, Who } from './pieces.js';
 import { inWords, remarkOn } from './remarks.js';
-import { type Entry, type MessageRow, type Row } from './rows.js';
-
-const GIST_LENGTH = 160;
+import type { Entry, MessageRow, Row } from './rows.js';
 
 interface Step {
   status: string;
