@@ -1,6 +1,6 @@
 export { type Activity, type Deed, readActivity } from './activity.js';
 export { type Extension, verifyExtension } from './extension.js';
-export { Finding, type FindingKind } from './finding.js';
+export { Finding } from './finding.js';
 export {
   type ExportOrigin,
   exportedIdOf,

@@ -12,7 +12,7 @@ export interface WaitOptions extends Omit<ReadOptions, 'afterSeq'> {
   keepWaiting?: boolean;
 }
 
-export interface Watched extends WaitOptions {
+interface Watched extends WaitOptions {
   afterSeq: number;
   /** The turn that is waited for, open at `afterSeq`. Without one, it is whichever turn runs. */
   turnId?: string;

@@ -2,7 +2,7 @@ import { client } from '../client.js';
 import { Attempts } from '../parts/attempts.js';
 
 /** The message that is being written. */
-export class Draft {
+class Draft {
   private text = '';
   private sending?: Promise<void>;
   private readonly attempts = new Attempts();
