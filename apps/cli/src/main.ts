@@ -3,15 +3,22 @@ import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { loadCommands } from './commands.js';
+import { isSupported } from './node-version.js';
 import { tell } from './output.js';
 
 const FAILURE = 1;
 const WRONG_USAGE = 2;
 
-const { version, description } = createRequire(import.meta.url)('turnlog/package.json') as {
+const { version, description, engines } = createRequire(import.meta.url)('turnlog/package.json') as {
   version: string;
   description: string;
+  engines: { node: string };
 };
+
+if (!isSupported(process.versions.node)) {
+  tell(`error: Turnlog needs Node ${engines.node}, and this is ${process.versions.node}.`);
+  process.exit(FAILURE);
+}
 
 // Node would optimise fetch's HTTP parser in the background, and wait for that before it exits. Optimising
 // Prisma's query compiler, whose plans are cached, would cost a server 45 MB and gain nothing.

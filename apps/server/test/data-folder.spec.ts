@@ -44,6 +44,11 @@ describe('the data folder of the embedded store', () => {
     expect((await api.append(session, note())).seq).toBe(2);
   });
 
+  it('is refused when a file has the place of its read models', async () => {
+    await writeFile(join(scratch, 'read-models'), '');
+    await expectRefusedStart(scratch, /data folder cannot be used.*read-models/);
+  });
+
   it('is refused untouched when its log has a newer format', async () => {
     const [draft, path] = [join(scratch, 'draft.db'), join(scratch, 'log.db')];
     await api.server.stop();
@@ -57,6 +62,11 @@ describe('the data folder of the embedded store', () => {
     await expectRefusedStart(scratch, /format version 999/);
     expect((await readFile(path)).equals(await readFile(draft))).toBe(true);
     expect(await readdir(scratch)).not.toContain('owner.key');
+  });
+
+  it('is refused when a file has the place of its read models', async () => {
+    await writeFile(join(scratch, 'read-models'), '');
+    await expectRefusedStart(scratch, /data folder cannot be used.*read-models/);
   });
 
   it('is refused untouched when its log is some other file', async () => {

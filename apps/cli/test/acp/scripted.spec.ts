@@ -585,6 +585,7 @@ describe('turnlog worker --acp', () => {
     ['cannot be split', ['--profile', 'p', '--acp', 'agent "open']],
     ['--env TURNLOG_KEY is refused', ['--profile', 'p', '--acp', AGENT, '--env', 'TURNLOG_KEY']],
     ['not set', ['--profile', 'p', '--acp', AGENT, '--env', 'NO_SUCH_VARIABLE']],
+    ['workspaces cannot be used', ['--profile', 'p', '--acp', AGENT, '--workspaces', BIN]],
   ])('says "%s" of wrong usage', async (cause, args) => {
     expect(await cli('worker', ...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
   });

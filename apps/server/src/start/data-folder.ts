@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { accessSync, constants, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import type { LogPlace } from './settings.js';
@@ -15,6 +15,8 @@ export function lockDataFolder(
   try {
     mkdirSync(dataDir, { recursive: true });
     if (logUrl !== undefined) return () => {};
+    // SQLite would give only a number as the cause.
+    accessSync(dataDir, constants.W_OK);
     const lock = new Database(join(dataDir, 'server.lock'));
     lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
     return () => lock.close();

@@ -30,7 +30,7 @@ export async function openStores(settings: Settings, builtInWorkerId: string): P
   const local = new LocalHeartbeats(settings.leaseSeconds, builtInWorkerId);
   const { close, ...companions } = await (settings.databaseUrl
     ? blamingSetting('TURNLOG_DATABASE_URL', () => inPostgres(log, settings, local))
-    : inDataFolder(log, settings, local));
+    : blamingSetting('The data folder', () => inDataFolder(log, settings, local)));
   const blobs = await openBlobs(blobPlaceOf(settings)!);
   return {
     log,

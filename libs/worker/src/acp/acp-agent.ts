@@ -1,7 +1,9 @@
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import type { Agent, AgentSession } from '../agent.js';
+import { reasonOf } from '../failures.js';
 import { SessionFolder } from '../folder/session-folder.js';
+import { prepareRoot } from '../folder/tenancy.js';
 import { isCloneTurn, recordClone } from './clone-turn.js';
 import { parseCommand } from './command.js';
 import { Conversation } from './conversation.js';
@@ -27,12 +29,21 @@ interface Held {
   toClone: { url: string; ref: string | null } | null;
 }
 
-export function createAcpAgent({ command, key, env = [], workspaces }: AcpOptions): Agent<Held> {
+export async function createAcpAgent({
+  command,
+  key,
+  env = [],
+  workspaces,
+}: AcpOptions): Promise<Agent<Held>> {
   const words = parseCommand(command);
   const named = basename(words[0]!) === 'npx' ? [userNpmSettings(), ...env] : env;
   const launch = { words, environment: new AgentEnvironment(process.env, named, key) };
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
   const root = resolve(workspaces ?? join(cache, 'turnlog', 'workspaces'));
+  // Otherwise every session that this worker claims would fail to start.
+  await prepareRoot(root).catch((cause: unknown) => {
+    throw new Error(reasonOf(cause, 'The folder for workspaces cannot be used: '), { cause });
+  });
 
   return {
     async open(session) {

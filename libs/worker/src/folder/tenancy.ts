@@ -56,7 +56,7 @@ export class Tenancy {
   }
 }
 
-async function prepareRoot(root: string): Promise<string> {
+export async function prepareRoot(root: string): Promise<string> {
   await mkdir(root, { recursive: true, mode: OWNER_ONLY });
   const { uid, mode } = await stat(root);
   if (mode & STICKY || uid !== process.getuid!())
