@@ -61,10 +61,11 @@ module.exports = {
     {
       name: 'only-runtime-dependencies',
       severity: 'error',
-      // The console's packages are bundled into it.
-      from: { pathNot: '^apps/console/' },
-      to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
+      // All else ships in a bundle, with its packages.
+      from: { path: '^libs/(sdk|worker)/' },
+      to: { dependencyTypes: ['npm-dev'] },
     },
+    { name: 'only-listed-packages', severity: 'error', from: {}, to: { dependencyTypes: ['npm-no-pkg'] } },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },
   ],

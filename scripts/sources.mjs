@@ -16,7 +16,7 @@ export const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mti
 export function isBuildStale() {
   const inputs = [
     ...filesUnder('apps', 'libs').filter(isSource),
-    ...filesUnder('prisma', 'scripts'),
+    ...filesUnder('prisma', 'scripts').filter((path) => !path.startsWith('scripts/check-package/')),
     'package-lock.json',
   ];
   const builtAt = modified('dist/.built');
