@@ -13,7 +13,9 @@ const NODE_TYPES = ['--lib', 'es2023', '--typeRoots', resolve('node_modules/@typ
 const BROWSER_TYPES = ['--lib', 'es2023,dom'];
 
 // The settings of whoever runs this must not lead it to their own stores.
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('TURNLOG_')));
+const isSetting = (name) => /^(TURNLOG|OTEL)_/.test(name);
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting(name)));
+env.TURNLOG_LOG_LEVEL = 'warn';
 
 async function step(name, check) {
   await check();
