@@ -39,10 +39,7 @@ describeWithPostgres('two nodes on an EventStoreDB that fails', () => {
       expectRefusal(answer, 503, 'STORE_UNAVAILABLE');
       expect(answer.headers.get('retry-after')).toBe('1');
     }
-    const [ready, metrics] = await Promise.all([a.get('/readyz'), a.get('/metrics')]);
-    expect(ready).toMatchObject({ status: 503, body: { log: 'down', database: 'up' } });
-    for (const sample of ['turnlog_store_up{store="log"} 0', 'turnlog_store_up{store="database"} 1'])
-      expect(metrics.text).toContain(sample);
+    expect(await a.get('/readyz')).toMatchObject({ status: 503, body: { log: 'down', database: 'up' } });
     expect((await a.get('/healthz')).status).toBe(200);
 
     await recover();

@@ -43,8 +43,7 @@ describe('/metrics', () => {
       [answers('GET', '/v1/sessions/:id', 404)]: 1,
       [answers('GET', '/v1/sessions/:id', 401)]: 1,
       [answers('GET', 'unmatched', 404)]: 1,
-      'turnlog_store_up{store="log"}': 1,
-      'turnlog_store_up{store="database"}': 1,
+      turnlog_database_up: 1,
       process_resident_memory_bytes: expect.any(Number),
     });
   });

@@ -122,12 +122,7 @@ describeWithPostgres('two nodes on a PostgreSQL server that fails', () => {
       expect(answer.text).not.toContain(String(cluster.port));
     }
     await until(() => a.server.output.includes('A store is unavailable'));
-    const { text: metrics } = await a.get('/metrics');
-    for (const store of ['log', 'database'])
-      expect(metrics).toContain(`turnlog_store_up{store="${store}"} 0`);
-    expect(metrics).toContain('turnlog_events_appended_total');
-    expect(metrics).not.toContain('turnlog_leases');
-    expect((await a.get('/metrics', { authorization: 'Bearer unknown' })).status).toBe(401);
+    await until(async () => (await a.get('/metrics')).status === 503);
     expect(await a.get('/readyz')).toMatchObject({ status: 503, body: { log: 'down', database: 'down' } });
     expect((await a.get('/healthz')).status).toBe(200);
 

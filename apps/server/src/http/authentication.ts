@@ -4,7 +4,6 @@ import { ApiBearerAuth, ApiOperation } from '@nestjs/swagger';
 import { type Caller, hasScope, Refusal, type Scope } from '@turnlog/domain';
 import type { Authenticator } from '@turnlog/engine';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { probe } from '../health/probe.js';
 import type { Admission } from './admission.js';
 import { refuseStrayQuery } from './dto.js';
 import { sendError, sendRefusal } from './errors.js';
@@ -18,8 +17,6 @@ declare module 'fastify' {
     needs?: readonly Scope[] | 'public';
     takesQuery?: boolean;
     takesBytes?: boolean;
-    /** While the log is down, it is served to the keys that this node last knew. */
-    outlastsOutage?: boolean;
   }
   interface FastifyRequest {
     caller: Caller;
@@ -36,7 +33,7 @@ const BEARER = /^Bearer +(\S+)$/i;
 export function Operation(
   needs: Needs,
   summary: string,
-  { takesQuery = false, takesBytes = false, outlastsOutage = false } = {},
+  { takesQuery = false, takesBytes = false } = {},
 ): MethodDecorator {
   if (needs === 'public')
     return applyDecorators(RouteConfig({ needs, takesQuery }), ApiOperation({ summary }));
@@ -44,7 +41,7 @@ export function Operation(
   const description =
     scopes.length === 0 ? 'Needs no particular scope.' : `Needs the scope \`${scopes.join('` or `')}\`.`;
   return applyDecorators(
-    RouteConfig({ needs: scopes, takesQuery, takesBytes, outlastsOutage }),
+    RouteConfig({ needs: scopes, takesQuery, takesBytes }),
     ApiBearerAuth(),
     ApiOperation({ summary, description }),
   );
@@ -95,12 +92,8 @@ export function requireCallers(
     judge: (caller: Caller | undefined) => void,
   ): void {
     if (known) return judge(known);
-    const { secret, ticket, routeOptions } = reply.request;
-    const confirming = authenticator.confirm(secret);
-    const found = routeOptions.config.outlastsOutage
-      ? probe(confirming).then(() => authenticator.lookUp(secret))
-      : confirming;
-    ticket.keepUntil(found.then(judge, (error: unknown) => sendError(reply, error)));
+    const { secret, ticket } = reply.request;
+    ticket.keepUntil(authenticator.confirm(secret).then(judge, (error: unknown) => sendError(reply, error)));
   }
 }
 

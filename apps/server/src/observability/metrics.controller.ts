@@ -14,9 +14,7 @@ export class MetricsController {
 
   /** A service key with `sessions:read` and no project is the weakest there is: it sees no session. */
   @Get()
-  @Operation(['sessions:read', 'admin'], 'Get metrics for Prometheus, as a service key or an admin', {
-    outlastsOutage: true,
-  })
+  @Operation(['sessions:read', 'admin'], 'Get metrics for Prometheus, as a service key or an admin')
   @ApiOkResponse({ content: { 'text/plain': { schema: { type: 'string' } } } })
   async scrape(@Req() { caller }: Request, @Res() reply: FastifyReply): Promise<void> {
     // The figures count sessions that a member may not see. Only an admin issues service keys.

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
 import { type Append, CountWorkQuery, SessionWriter } from '@turnlog/engine';
-import { EventLog } from '@turnlog/log';
 import { ListGenerationsQuery } from '@turnlog/projections';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { probe } from '../health/probe.js';
@@ -34,7 +33,6 @@ export class Metrics {
 
   constructor(
     private readonly queries: QueryBus,
-    private readonly log: EventLog,
     private readonly writer: SessionWriter,
     private readonly waits: OpenWaits,
   ) {}
@@ -57,8 +55,7 @@ export class Metrics {
 
   /** A figure whose store is down is left out, where a zero or the last value would mislead. */
   private async measure(): Promise<Registry> {
-    const [end, work, projections] = await Promise.all([
-      probe(this.log.end()),
+    const [work, projections] = await Promise.all([
       probe(this.queries.execute(new CountWorkQuery())),
       probe(this.queries.execute(new ListGenerationsQuery())),
     ]);
@@ -68,9 +65,7 @@ export class Metrics {
 
     gauge('commands_waiting', 'Commands that this node has yet to store.').set(this.writer.waitingCount);
     gauge('open_streams', 'Streams and long polls that are open on this node.').set(this.waits.count);
-    const isUp = gauge('store_up', 'Whether a store answered this scrape.', 'store');
-    isUp.set({ store: 'log' }, Number(end !== undefined));
-    isUp.set({ store: 'database' }, Number(work !== undefined));
+    gauge('database_up', 'Whether the read models answered this scrape.').set(Number(work !== undefined));
     if (work) {
       gauge('sessions_waiting', 'Sessions that wait for a worker.').set(work.waiting);
       gauge('leases', 'Sessions that a worker holds.').set(work.leased);
