@@ -19,16 +19,16 @@ function installLocally(project, source) {
   return join(project, 'node_modules/.bin/turnlog');
 }
 
-export function installTarball(project) {
-  const tarball = npm(['pack', '--pack-destination', project]).trim().split('\n').at(-1);
-  return installLocally(project, join(project, tarball));
-}
+const pack = (project, source) =>
+  join(project, npm(['pack', source, '--pack-destination', project]).trim().split('\n').at(-1));
+
+export const installTarball = (project) => installLocally(project, pack(project, '.'));
 
 export const installFromGit = (project) => installLocally(project, GIT_URL);
 
 export function installGloballyFromGit(project) {
   const prefix = join(project, 'global');
-  npm(['install', '--global', '--install-links', '--prefix', prefix, GIT_URL], project);
+  npm(['install', '--global', '--prefix', prefix, pack(project, GIT_URL)], project);
   mkdirSync(join(project, 'node_modules'));
   symlinkSync(join(prefix, 'lib/node_modules/turnlog'), join(project, 'node_modules/turnlog'));
   return join(prefix, 'bin/turnlog');
