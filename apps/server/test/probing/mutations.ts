@@ -87,8 +87,9 @@ const MUTATIONS: Record<string, (draft: Draft, pick: Pick) => unknown> = {
     return Array.isArray(holder) ? holder.splice(Number(key), 1) : delete holder[key];
   },
   'an unknown field': (draft, pick) => {
-    const objects = placesIn(draft, 'body').map(([holder, key]) => holder[key]);
-    define(pick(objects.filter(isContainer)) ?? (draft.body = {}), pick(NAMES), pick(IN_JSON));
+    const values = placesIn(draft, 'body').map(([holder, key]) => holder[key]);
+    const objects = values.filter((value) => isContainer(value) && !Array.isArray(value));
+    define(pick(objects) ?? (draft.body = {}), pick(NAMES), pick(IN_JSON));
   },
   'damaged bytes': (draft, pick) => {
     const bytes = inBody(draft.body ?? {});
