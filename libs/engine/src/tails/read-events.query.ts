@@ -1,11 +1,18 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { isClosed, type Session, type SessionRef } from '@turnlog/domain';
-import { type Chunk, CHUNK_BYTES, COPIED_SLICE_BYTES, EventLog, giveWay, sessionStream } from '@turnlog/log';
+import {
+  type Chunk,
+  CHUNK_BYTES,
+  COPIED_SLICE_BYTES,
+  EventLog,
+  giveWay,
+  MAX_PAGE_BYTES,
+  sessionStream,
+} from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
 import { type Hold, holding } from './holding.js';
 import { LiveTails } from './live-tails.js';
 
-const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 /** Room for what a page holds besides its events. */
 const ENVELOPE_BYTES = 64;
 
