@@ -42,20 +42,15 @@ export class Writer {
   }
 }
 
-const MAX_CONNECTIONS = 64;
-
 /** New sessions of `length` events each, written side by side in appends of `size`. */
 export async function writeSessions(server, { count, length, size }) {
   const sessions = await server.createSessions(count);
-  const unwritten = sessions.values();
   await Promise.all(
-    Array.from({ length: Math.min(count, MAX_CONNECTIONS) }, async () => {
-      const connection = server.connect();
-      for (const session of unwritten) {
-        const writer = new Writer(server, session, size, connection);
-        while (session.eventCount < length) await writer.append();
-        writer.checkAnswers();
-      }
+    sessions.map(async (session) => {
+      const writer = new Writer(server, session, size);
+      while (session.eventCount < length) await writer.append();
+      await writer.connection.close();
+      writer.checkAnswers();
     }),
   );
   return sessions;
