@@ -1,7 +1,6 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { canLimitFiles, limitFiles } from '../../apps/server/test/support/file-limit.js';
 import type { Cluster } from '../../libs/log/test/postgres/cluster.js';
+import { query } from '../../libs/log/test/postgres/query.js';
 import type { Supervised } from '../site/process.js';
 import type { Site } from '../site/site.js';
 import type { Fault } from './fault.js';
@@ -13,9 +12,12 @@ const underServer = (server: Supervised): Fault => ({
   kind,
   target: server.name,
   async run(last) {
-    limitFiles(server.pid, 0);
+    const { pid } = server;
+    // A server that has crashed is on record already.
+    if (!pid) return;
+    limitFiles(pid, 0);
     await last();
-    limitFiles(server.pid, 'unlimited');
+    limitFiles(pid, 'unlimited');
   },
 });
 
@@ -24,10 +26,9 @@ const underPostgres = (cluster: Cluster): Fault => ({
   kind,
   target: 'PostgreSQL',
   async run(last) {
-    const first = await cluster.pid();
-    limitFiles(first, 0, cluster.user);
-    const { stdout } = await promisify(execFile)('pgrep', ['--parent', String(first)]);
-    for (const child of stdout.trim().split('\n')) limitFiles(Number(child), 0, cluster.user);
+    const children = await query(cluster.url, 'SELECT pid FROM pg_stat_activity');
+    for (const pid of [await cluster.pid(), ...children.map((child) => child.pid)])
+      limitFiles(pid, 0, cluster.user);
     await last();
     // It may have given up by itself.
     await cluster.stop().catch(() => {});
