@@ -12,7 +12,7 @@ export function* checkReaders({ readers, log }: RunRecord) {
   }
 }
 
-/** A read of a session, on any node, shows every append that was acknowledged before it was sent. */
+/** A read of a session or of the list, on any node, shows every append that was acknowledged before it was sent. */
 export function* checkReads({ reads }: RunRecord) {
   for (const { sessionId, lastSeq, acknowledgedSeq } of reads) {
     if (lastSeq < acknowledgedSeq)

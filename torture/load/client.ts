@@ -38,7 +38,7 @@ export class Client {
     write.outcome = 'acknowledged';
     write.answers.push(answer.text);
     write.place = { ...write.place, ...told?.(parsed, answer.text) };
-    const { sessionId, seq = 0 } = write.place;
+    const { sessionId, seq = 1 } = write.place;
     this.acknowledgedSeqs.set(sessionId, Math.max(seq, this.acknowledgedSeqs.get(sessionId) ?? 0));
     this.acknowledged.push({ call, write });
     return write;
@@ -50,6 +50,18 @@ export class Client {
     const { call, write } = this.random.pick(this.acknowledged);
     const answer = await this.caller.attempt(call);
     if (answer && answer.status !== 429) write.answers.push(answer.text);
+  }
+
+  /** The list comes from the read models alone, and must be as current as a read of one session. */
+  async list() {
+    const before = [...this.acknowledgedSeqs];
+    const page = await this.caller.read('/v1/sessions?limit=10');
+    if (!page) return;
+    const oldestId = page.next_cursor ? page.items.at(-1).id : '';
+    for (const [sessionId, acknowledgedSeq] of before.filter(([id]) => id >= oldestId)) {
+      const nextSeq = page.items.find(({ id }) => id === sessionId)?.next_seq ?? 1;
+      this.record.reads.push({ sessionId, lastSeq: nextSeq - 1, acknowledgedSeq });
+    }
   }
 
   async look(sessionId: string) {

@@ -96,6 +96,7 @@ export class Load {
     if (percent <= 30) return write(append(id, 1, random.oneIn(50) ? 100_000 : 20));
     if (percent <= 45) return write(append(id, random.between(2, 20), 20));
     if (percent <= 50) return client.repeat();
+    if (percent <= 52) return client.list();
 
     const session = await client.look(id);
     if (!session) return;
