@@ -34,6 +34,10 @@ export interface SessionEvent {
   by: string;
   turnId: string | null;
   createdAt: string;
+  /** The number of the worker's call that wrote it. */
+  batch?: number;
+  /** On the last event of a request that carried an `Idempotency-Key`. */
+  idempotency?: { key: string; request: string; firstSeq: number };
   hash: string;
   payload: Record<string, unknown>;
 }
