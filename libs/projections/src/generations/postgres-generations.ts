@@ -12,6 +12,7 @@ const PREFIX = 'turnlog_';
 /** Only what this store named is ever listed, and so dropped. */
 const SCHEMA_PATTERN = `^${PREFIX}[0-9a-f]{12}_[0-9a-f]{12}_[0-9a-z]{26}$`;
 const CONNECTIONS = 6;
+const KEEP_ALIVE_MS = 2000;
 const UNDEFINED_TABLE = '42P01';
 /** A missing table, column or row, as the server and as Prisma say it. */
 const DAMAGE_CODES = [UNDEFINED_TABLE, '42703', 'P2021', 'P2022', 'P2025'];
@@ -68,7 +69,9 @@ export class PostgresGenerations implements GenerationStore {
       // Not a Prisma transaction: after a timeout Prisma returns the connection to the pool with it still open.
       async project(batch) {
         const progress = await exclusively(pool, `${schema}.projecting`, (transaction) =>
-          batch(async (changes) => void (await transaction.query(scriptOf(spelling(schema), changes)))),
+          keepingAlive(transaction, () =>
+            batch(async (changes) => void (await transaction.query(scriptOf(spelling(schema), changes)))),
+          ),
         );
         reached = progress.position;
         return progress;
@@ -97,6 +100,27 @@ export class PostgresGenerations implements GenerationStore {
     if (await this.isInUse(name)) return false;
     await this.pool.query(`DROP SCHEMA IF EXISTS ${PREFIX}${name} CASCADE`);
     return true;
+  }
+}
+
+/**
+ * The server ends a transaction that is idle for long, to free the lock of a frozen node. One that only waits for a
+ * slow log must be told from that, or the same batch would be ended at every try.
+ */
+async function keepingAlive<Result>(
+  transaction: pg.PoolClient,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  let ping: Promise<unknown> | undefined;
+  const timer = setInterval(() => {
+    // A broken connection is told to whoever writes or commits.
+    ping ??= Promise.allSettled([transaction.query('SELECT')]).then(() => (ping = undefined));
+  }, KEEP_ALIVE_MS);
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+    await ping;
   }
 }
 
