@@ -186,6 +186,28 @@ describe('large answers that nobody reads', () => {
   });
 });
 
+it('gives a worker its pack while other packs wait to be read', async () => {
+  const hashes = [];
+  for (const fill of 'abc') {
+    const blob = Buffer.alloc(32 * 1024, fill);
+    hashes.push(createHash('sha256').update(blob).digest('hex'));
+    const path = `${lease.path}/blobs/files/${hashes.at(-1)}`;
+    expectStatus(await api.request('PUT', path, blob, { 'content-type': 'application/octet-stream' }), 204);
+  }
+  const [path, body] = [`${lease.path}/blobs/files/reads`, JSON.stringify({ hashes })];
+  const head = `HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer ${api.server.key}\r\n`;
+  const read = `POST ${path} ${head}Content-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
+  // Behind a stream they cannot leave, however much the system would buffer for a worker that has frozen.
+  const stream = `GET ${(await api.openSession()).v1}/events ${head}Accept: text/event-stream\r\n\r\n`;
+  const stalled = await openSocket(api, stream + read.repeat(12));
+  await until(() => stalled.received.includes('session.created'));
+
+  const request = open('POST', path, { 'content-length': body.length });
+  request.outgoing.end(body);
+  expect((await (await request.response)!.toArray()).join('')).toContain('c'.repeat(32 * 1024));
+  stalled.socket.destroy();
+});
+
 describe('streams', () => {
   async function follow(path: string, count: number, headers = {}) {
     const readers = range(1, count).map(() => open('GET', path, { ...SSE, ...headers }));

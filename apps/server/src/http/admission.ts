@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { type Caller, hasScope } from '@turnlog/domain';
 import { MAX_PACK_BYTES } from '@turnlog/sdk';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import pLimit from 'p-limit';
 import { Budget } from './budget.js';
 import { sendRefusal } from './errors.js';
 import { MAX_BODY_BYTES } from './json-body.js';
@@ -29,9 +28,6 @@ type Kind = keyof typeof PARTS;
 const MIB = 1024 * 1024;
 /** A JSON body is held as bytes, as text and as stored lines. */
 const BODY_COPIES = 3;
-/** These gather megabytes before there is an answer to charge, so they take turns. */
-const GATHERING_ROUTES = /\/(?:turns|blobs\/:kind\/reads)$/;
-const GATHERING_AT_ONCE = 8;
 const SWEEP_MS = 2000;
 const MIN_BYTES_A_SWEEP = 64 * 1024;
 
@@ -99,11 +95,8 @@ export class Admission {
     fastify.decorateRequest('ticket');
     fastify.addHook('onRoute', (route) => {
       const { handler } = route;
-      const inTurn = GATHERING_ROUTES.test(route.url) ? pLimit(GATHERING_AT_ONCE) : undefined;
       route.handler = function (request, reply) {
-        const result = inTurn
-          ? inTurn(() => handler.call(this, request, reply))
-          : handler.call(this, request, reply);
+        const result = handler.call(this, request, reply);
         if (result instanceof Promise) request.ticket.keepUntil(result);
         return result;
       };

@@ -5,6 +5,7 @@ import type { Outcome } from '@turnlog/engine';
 import { ListTurnsQuery } from '@turnlog/projections';
 import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
+import { limitGathering } from '../http/gathering.js';
 import { change, Idempotent, type Request, sessionRefOf } from '../http/request.js';
 import { MessageAcceptedDto, TurnDto, TurnPageDto } from './sessions.answers.js';
 import { DEFAULT_LIST_LIMIT, ListTurnsDto, SendMessageDto } from './sessions.requests.js';
@@ -17,6 +18,8 @@ export function messageAccepted({ events }: Outcome): MessageAcceptedDto {
 @ApiTags('Turns')
 @Controller('v1/sessions/:id')
 export class TurnsController extends BusController {
+  private readonly gather = limitGathering();
+
   @Post('messages')
   @HttpCode(202)
   @Operation('sessions:write', 'Queue a message as the next turn')
@@ -31,7 +34,9 @@ export class TurnsController extends BusController {
   @ApiOkResponse({ type: TurnPageDto })
   async list(@Req() request: Request, @Query() query: ListTurnsDto): Promise<TurnPageDto> {
     const { cursor = 0, limit = DEFAULT_LIST_LIMIT } = query;
-    const page = await this.queries.execute(new ListTurnsQuery(sessionRefOf(request), cursor, limit));
+    const page = await this.gather(() =>
+      this.queries.execute(new ListTurnsQuery(sessionRefOf(request), cursor, limit)),
+    );
     return { items: page.items, next_cursor: page.nextCursor };
   }
 

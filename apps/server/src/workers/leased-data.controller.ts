@@ -7,6 +7,7 @@ import { type BlobRef, MAX_PACKED_BLOB_BYTES, MAX_PACKED_BLOBS } from '@turnlog/
 import type { FastifyReply } from 'fastify';
 import { BYTES_SCHEMA, BYTES_TYPE, Download, sendBytes } from '../files/download.js';
 import { Operation } from '../http/authentication.js';
+import { limitGathering } from '../http/gathering.js';
 import type { Request } from '../http/request.js';
 import { NDJSON_TYPE } from '../http/streaming.js';
 import { holdingOf, LEASE_PATH } from './holding.js';
@@ -39,6 +40,8 @@ function uploadOf(request: Request): { bytes: number; body: AsyncIterable<Uint8A
 @ApiTags('Workers')
 @Controller(`v1/worker/${LEASE_PATH}`)
 export class LeasedDataController {
+  private readonly gather = limitGathering();
+
   constructor(private readonly gateway: WorkerGateway) {}
 
   @Put('blobs/:kind/:sha256')
@@ -75,7 +78,9 @@ export class LeasedDataController {
     @Body() { hashes }: PackReadDto,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const packed = await this.gateway.readPack(holdingOf(request), kindOf(request), hashes);
+    const packed = await this.gather(() =>
+      this.gateway.readPack(holdingOf(request), kindOf(request), hashes),
+    );
     await sendBytes(reply, { bytes: packed.length, body: Readable.from([packed]) }, 'pack');
   }
 
