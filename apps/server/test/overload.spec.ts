@@ -240,6 +240,16 @@ describe('streams', () => {
       expect((await (await response)!.toArray()).join('').match(/^id: \d+/gm)).toEqual(['id: 2', 'id: 3']);
   });
 
+  it('that replay more at once than there is memory for take turns, and none is cut', async () => {
+    const session = await api.openSession();
+    for (const _ of range(1, 2)) await api.append(session, LARGE_NOTE);
+    await api.transition(session, 'closed_abnormally');
+    const readers = range(1, 40).map(() => open('GET', `${session.v1}/events`, SSE));
+    const texts = await Promise.all(readers.map(async (reader) => (await reader.response)!.toArray()));
+    for (const pieces of texts)
+      expect(pieces.join('').match(/^id: \d+/gm)).toEqual(['id: 1', 'id: 2', 'id: 3', 'id: 4']);
+  });
+
   it('that were pipelined past the limit lose their connection, and give their places back', async () => {
     const path = `${(await api.openSession()).v1}/events`;
     const request = `GET ${path} HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer ${api.server.key}\r\nAccept: text/event-stream\r\n\r\n`;

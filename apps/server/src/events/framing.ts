@@ -24,7 +24,7 @@ export async function* ndjsonBody(chunks: AsyncIterable<Chunk>): AsyncGenerator<
 /** Live readers of a session are handed the same chunk, so it is framed once for all of them. */
 const framesByChunk = new WeakMap<Chunk, Buffer>();
 
-function framesOf(chunk: Chunk): Buffer {
+export function framesOf(chunk: Chunk): Buffer {
   let frames = framesByChunk.get(chunk);
   if (!frames) {
     // Latin-1 maps each byte to itself, which leaves UTF-8 untouched.
@@ -39,9 +39,3 @@ function framesOf(chunk: Chunk): Buffer {
 }
 
 export const SSE_KEEP_ALIVE = ': keep-alive\n\n';
-
-export async function* sseBody(chunks: AsyncIterable<Chunk>): AsyncGenerator<Buffer | string> {
-  // Sends the headers at once, even if no event is due.
-  yield SSE_KEEP_ALIVE;
-  for await (const chunk of chunks) yield framesOf(chunk);
-}

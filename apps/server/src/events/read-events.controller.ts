@@ -9,6 +9,7 @@ import {
 } from '@nestjs/swagger';
 import type { Refusal } from '@turnlog/domain';
 import { GetEventQuery, ReadEventsQuery, StreamEventsQuery } from '@turnlog/engine';
+import type { Chunk } from '@turnlog/log';
 import type { FastifyReply } from 'fastify';
 import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
@@ -19,7 +20,8 @@ import { OpenWaits } from '../http/open-waits.js';
 import { JSON_TYPE, NDJSON_TYPE, sendStream } from '../http/streaming.js';
 import { EventDto, EventPageDto } from './events.answers.js';
 import { DEFAULT_PAGE_LIMIT, ReadEventsDto, ResumeHeaderDto } from './events.requests.js';
-import { ndjsonBody, pageBody, SSE_KEEP_ALIVE, sseBody } from './framing.js';
+import { ndjsonBody, pageBody, SSE_KEEP_ALIVE } from './framing.js';
+import { sseBody } from './sse-body.js';
 
 const SSE_TYPE = 'text/event-stream';
 const KEEP_ALIVE_MS = 15_000;
@@ -97,9 +99,11 @@ export class ReadEventsController extends BusController {
     const lastSeen = resume['Last-Event-ID'];
     const start = lastSeen === undefined ? asked : { afterSeq: lastSeen };
     const followUntil = this.waits.signalFor(reply);
-    const chunks = await this.queries.execute(
-      new StreamEventsQuery(sessionRefOf(request), { ...start, followUntil }, holdOf(request)),
-    );
+    const followFrom = (from: typeof asked): Promise<AsyncIterable<Chunk> | null> =>
+      this.queries.execute(
+        new StreamEventsQuery(sessionRefOf(request), { ...from, followUntil }, holdOf(request)),
+      );
+    const chunks = await followFrom(start);
     if (!chunks) return void reply.status(204).send();
 
     const { raw } = reply;
@@ -111,8 +115,9 @@ export class ReadEventsController extends BusController {
     await sendStream(
       reply,
       { 'content-type': SSE_TYPE, 'cache-control': 'no-store', 'x-accel-buffering': 'no' },
-      sseBody(chunks),
-      (piece) => (typeof piece === 'string' ? undefined : request.ticket.holdFrames(piece)),
+      sseBody(chunks, (afterSeq) => followFrom({ afterSeq }), request.ticket),
+      // The body charges for its own frames.
+      () => undefined,
     ).finally(() => clearInterval(keepAlive));
   }
 }
