@@ -304,6 +304,38 @@ it('finishes a write that is under way at SIGTERM, and a reader resumes with it'
   await resumed.close();
 });
 
+describe('the second address of localhost', () => {
+  const node = useServer(sqlite, {
+    args: ['--no-worker', '--host', 'localhost'],
+    env: {
+      NODE_OPTIONS: `--import=${new URL('support/two-localhosts.js', import.meta.url)}`,
+      TURNLOG_MAX_CONNECTIONS: '16',
+    },
+  });
+
+  it('is held to the limit on connections, and finishes a write at SIGTERM', async () => {
+    const session = await node.openSession();
+    node.server.url = node.server.url.replace('localhost', '127.0.0.2');
+    const connections = [];
+    for (const _ of range(1, 20)) connections.push(await openSocket(node, 'GET /healthz HT'));
+    await connections[0].closed;
+    expect(connections[0].received).toBe('');
+    for (const { socket } of connections) socket.destroy();
+
+    const body = JSON.stringify(note());
+    const headers = { 'content-length': body.length, expect: '100-continue' };
+    const write = new OpenRequest(node, 'POST', `${session.lifecycle}/events`, headers);
+    await new Promise((resolve) => write.outgoing.on('continue', resolve));
+    const stream = await node.stream(`${session.v1}/events?afterSeq=1`);
+    const stopped = node.server.stop();
+    await stream.rest();
+    write.outgoing.end(body);
+    expectStatus(await write.answer(), 201);
+    await stopped;
+    expect(node.server.process.exitCode).toBe(0);
+  });
+});
+
 describeWithPostgres('a store that takes no append', () => {
   const node = useServer(postgres, { ...HELD_STILL, env: { ...HELD_STILL.env, [MEMORY]: '32' } });
 

@@ -10,6 +10,7 @@ import { OpenWaits } from '../http/open-waits.js';
 import { startBuiltInWorker } from '../workers/built-in-worker.js';
 import { WorkerGateway } from '../workers/worker-gateway.js';
 import { lockDataFolder } from './data-folder.js';
+import { listenOnEachAddress } from './listeners.js';
 import { ensureOwner, type OwnerKeySource } from './owner.js';
 import type { Settings } from './settings.js';
 import { StartError } from './start-error.js';
@@ -32,7 +33,8 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   const app = await createApp(stores, settings.corsOrigins);
   const ownerKey = await ensureOwner(app, settings);
   limitLoad(app, settings);
-  const url = await listen(app, settings);
+  const closeListeners = await listen(app, settings);
+  const url = urlOf(app, settings);
   const worker = settings.hasWorker
     ? startBuiltInWorker(app.get(WorkerGateway), workerId, settings.drainSeconds)
     : undefined;
@@ -46,7 +48,7 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     async stop() {
       await worker?.stop();
       await rm(urlFile, { force: true });
-      await closeHttp(app);
+      await closeHttp(app, closeListeners);
       await stores.close();
       unlock();
     },
@@ -65,10 +67,12 @@ async function writeWhole(path: string, text: string): Promise<void> {
   await rename(`${path}.new`, path);
 }
 
-async function listen(app: NestFastifyApplication, { host, port }: Settings): Promise<string> {
-  const fastify = app.getHttpAdapter().getInstance();
+async function listen(
+  app: NestFastifyApplication,
+  { host, port }: Settings,
+): Promise<() => Promise<unknown>> {
   try {
-    await fastify.listen({ host, port });
+    return await listenOnEachAddress(app.getHttpAdapter().getInstance(), host, port);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     throw new StartError(
@@ -77,16 +81,19 @@ async function listen(app: NestFastifyApplication, { host, port }: Settings): Pr
         : `Cannot listen on ${host}: ${message}`,
     );
   }
-  const reachable = LOOPBACK_OF_ANY[host] ?? host;
-  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${(fastify.server.address() as AddressInfo).port}`;
 }
 
-async function closeHttp(app: NestFastifyApplication): Promise<void> {
+function urlOf(app: NestFastifyApplication, { host }: Settings): string {
+  const reachable = LOOPBACK_OF_ANY[host] ?? host;
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${(app.getHttpServer().address() as AddressInfo).port}`;
+}
+
+async function closeHttp(app: NestFastifyApplication, closeListeners: () => Promise<unknown>): Promise<void> {
   const server = app.getHttpServer();
   app.get(OpenWaits).endAll();
   const closeIdle = setInterval(() => server.closeIdleConnections(), 20);
   const closeAll = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
-  await app.close();
+  await Promise.all([closeListeners(), app.close()]);
   clearInterval(closeIdle);
   clearTimeout(closeAll);
 }
