@@ -10,9 +10,11 @@ import {
   SumUsageHandler,
 } from '@turnlog/projections';
 import { Authenticator } from './access/authenticator.js';
+import { ChangePasswordHandler } from './access/change-password.command.js';
 import { CreateOwnerHandler } from './access/create-owner.command.js';
 import { GrantAccessHandler } from './access/grant-access.command.js';
-import { ChangePasswordHandler, LogInHandler, LogOutHandler } from './access/logins.command.js';
+import { LogInHandler } from './access/log-in.command.js';
+import { LogOutHandler } from './access/log-out.command.js';
 import { PasswordChecker } from './access/password-checker.js';
 import { ExportLogHandler } from './audit/export-log.query.js';
 import { CheckpointStore } from './files/checkpoint-store.js';

@@ -1,12 +1,9 @@
 export { Authenticator } from './access/authenticator.js';
+export { ChangePasswordCommand } from './access/change-password.command.js';
 export { CreateOwnerCommand, type OwnerSecrets } from './access/create-owner.command.js';
 export { GrantAccessCommand } from './access/grant-access.command.js';
-export {
-  ChangePasswordCommand,
-  LOGIN_SECONDS,
-  LogInCommand,
-  LogOutCommand,
-} from './access/logins.command.js';
+export { LOGIN_SECONDS, LogInCommand } from './access/log-in.command.js';
+export { LogOutCommand } from './access/log-out.command.js';
 export { resetOwner } from './access/reset-owner.js';
 export { newKey, newSecret } from './access/secrets.js';
 export { ExportLogQuery } from './audit/export-log.query.js';

@@ -1,10 +1,9 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { credentialEvent, SCOPES, SYSTEM, workspaceEvent } from '@turnlog/domain';
+import { credentialEvent, SYSTEM, workspaceEvent } from '@turnlog/domain';
 import { newId } from '../ids.js';
 import { WorkspaceStore } from '../workspace/workspace-store.js';
+import { ownerKeyIssued } from './owner-key.js';
 import { hashPassword, isPassword, secretDigest } from './secrets.js';
-
-export const OWNER_KEY_NAME = 'owner';
 
 export interface OwnerSecrets {
   readonly key: string;
@@ -40,13 +39,7 @@ export class CreateOwnerHandler implements ICommandHandler<CreateOwnerCommand> {
         name: 'Owner',
         role: 'owner',
       }),
-      workspaceEvent('key.issued', {
-        key_id: key_id!,
-        name: OWNER_KEY_NAME,
-        user_id: user_id!,
-        scopes: SCOPES,
-        profile_ids: null,
-      }),
+      ownerKeyIssued(key_id!, user_id!),
     ];
     await workspace.change(SYSTEM, ({ users }) => (users.size === 0 ? owner : []));
     return unused;

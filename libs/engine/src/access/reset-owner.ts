@@ -1,16 +1,9 @@
-import {
-  credentialEvent,
-  liveUsers,
-  Refusal,
-  SCOPES,
-  SYSTEM,
-  userWithEmail,
-  workspaceEvent,
-} from '@turnlog/domain';
+import { credentialEvent, liveUsers, Refusal, SYSTEM, userWithEmail, workspaceEvent } from '@turnlog/domain';
 import type { EventLog } from '@turnlog/log';
 import { newId } from '../ids.js';
 import { WorkspaceStore } from '../workspace/workspace-store.js';
-import { OWNER_KEY_NAME, type OwnerSecrets } from './create-owner.command.js';
+import type { OwnerSecrets } from './create-owner.command.js';
+import { OWNER_KEY_NAME, ownerKeyIssued } from './owner-key.js';
 import { hashPassword, secretDigest } from './secrets.js';
 
 /**
@@ -43,13 +36,7 @@ export async function resetOwner(
     ...[...keys.values()]
       .filter((each) => each.user_id === user_id && each.name === OWNER_KEY_NAME)
       .map((each) => workspaceEvent('key.revoked', { key_id: each.key_id })),
-    workspaceEvent('key.issued', {
-      key_id,
-      name: OWNER_KEY_NAME,
-      user_id,
-      scopes: SCOPES,
-      profile_ids: null,
-    }),
+    ownerKeyIssued(key_id, user_id),
   ]);
   return owner.email;
 }
