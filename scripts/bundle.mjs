@@ -1,9 +1,10 @@
 // Replaces the compiled `turnlog` command with a bundle: Node takes longer to find and load its thousands of modules
 // than the server takes to start. The compiled modules stay, for `turnlog/sdk` and `turnlog/worker`.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { build } from 'esbuild';
 import { noticesFor } from './notices.mjs';
+import { rewriting } from './rewriting.mjs';
 
 /** Loaded from node_modules at run time. Each that the product uses must be among its `dependencies`. */
 const EXTERNAL = [
@@ -34,29 +35,28 @@ const ALIASES = {
   '@libsql/client/sqlite3': '@libsql/client/sqlite3',
 };
 
-const rewrites = (outdir) => ({
-  name: 'rewrites',
-  setup({ onLoad }) {
-    const rewrite = (filter, change) =>
-      onLoad({ filter }, ({ path }) => ({ contents: change(readFileSync(path, 'utf8'), path) }));
-    rewrite(/dist.(apps|libs).*\.js$/, (code, path) =>
-      code
-        // A module finds the files beside it from its own place, not from its chunk's.
-        .replaceAll(
-          'import.meta.url',
-          `new URL('./${relative(outdir, path).replaceAll('\\', '/')}', import.meta.url).href`,
-        )
-        // OpenAPI's schemas go by class names, and esbuild would number a decorated class's inner name.
-        // Its `keepNames` redefines every name at run time, after which V8 serves a request a quarter slower.
-        .replaceAll(/^let (\w+) = class \1 /gm, 'let $1 = class '),
-    );
-    rewrite(/swagger-ui.swagger-ui\.js$/, (code) =>
-      code.replaceAll('import.meta.url', `import.meta.resolve('@nestjs/swagger')`),
-    );
-    // On Node 20, pg loads all of fetch to learn that it does not run on Cloudflare.
-    rewrite(/pg.lib.stream\.js$/, (code) => code.replaceAll(`typeof Response === 'function'`, 'false'));
+const OWN_MODULES = /dist.(apps|libs).*\.js$/;
+
+/** In each file that matches `files`, every `find` becomes `replacement(path)`. */
+const rewritesFor = (outdir) => [
+  // A module finds the files beside it from its own place, not from its chunk's.
+  {
+    files: OWN_MODULES,
+    find: 'import.meta.url',
+    replacement: (path) =>
+      `new URL('./${relative(outdir, path).replaceAll('\\', '/')}', import.meta.url).href`,
   },
-});
+  // OpenAPI's schemas go by class names, and esbuild would number a decorated class's inner name.
+  // Its `keepNames` redefines every name at run time, after which V8 serves a request a quarter slower.
+  { files: OWN_MODULES, find: /^let (\w+) = class \1 /gm, replacement: () => 'let $1 = class ' },
+  {
+    files: /swagger-ui.swagger-ui\.js$/,
+    find: 'import.meta.url',
+    replacement: () => `import.meta.resolve('@nestjs/swagger')`,
+  },
+  // On Node 20, pg loads all of fetch to learn that it does not run on Cloudflare.
+  { files: /pg.lib.stream\.js$/, find: `typeof Response === 'function'`, replacement: () => 'false' },
+];
 
 /** Nest's own pipes import whole packages when first used, which would keep all of class-validator in the start. */
 const withoutPipePackages = {
@@ -87,7 +87,7 @@ export async function bundle(bin) {
     banner: {
       js: `import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);`,
     },
-    plugins: [rewrites(outdir), withoutPipePackages],
+    plugins: [rewriting(rewritesFor(outdir)), withoutPipePackages],
     sourcemap: true,
     sourcesContent: false,
     metafile: true,
