@@ -44,9 +44,23 @@ describe('the data folder of the embedded store', () => {
     expect((await api.append(session, note())).seq).toBe(2);
   });
 
-  it('is refused when a file has the place of its read models', async () => {
-    await writeFile(join(scratch, 'read-models'), '');
-    await expectRefusedStart(scratch, /data folder cannot be used.*read-models/);
+  it('gets no owner with a short secret, and starts with one once it has its owner', async () => {
+    const short = { TURNLOG_OWNER_KEY: '1234567', TURNLOG_OWNER_PASSWORD: '1234567' };
+    const refusalOf = (source: string) => ({
+      status: 2,
+      lines: [`turnlog: ${source} must be 8 to 1024 characters long.`],
+    });
+    for (const [name, secret] of Object.entries(short))
+      expect(await failedStart(scratch, { [name]: secret })).toEqual(refusalOf(name));
+    const file = join(scratch, 'owner.password');
+    await writeFile(file, '1234567\n');
+    expect(await failedStart(scratch)).toEqual(refusalOf(`The secret in ${file}`));
+
+    const { key } = api.server;
+    await api.server.restart('SIGTERM', { ...NO_WORKER, env: short });
+    api.server.key = key;
+    await api.openSession();
+    await api.server.restart('SIGTERM', NO_WORKER);
   });
 
   it('is refused untouched when its log has a newer format', async () => {

@@ -7,6 +7,7 @@ import { Authenticator, CreateOwnerCommand, newKey, newSecret, type OwnerSecrets
 import { logger } from '../observability/logger.js';
 import type { Settings } from './settings.js';
 import { StartError } from './start-error.js';
+import { refuseIfWeak } from './weak-secret.js';
 
 /** Where the operator can find a key that works. */
 export type OwnerKeySource = { file: string } | 'environment' | 'elsewhere';
@@ -36,6 +37,7 @@ async function secretIn(path: string, fresh: string, made: Set<string>): Promise
   const secret = await readSecret(path);
   if (!secret)
     throw new StartError(`${path} is empty or cannot be read. Delete it, and a new secret is made.`);
+  refuseIfWeak(`The secret in ${path}`, secret);
   return secret;
 }
 
@@ -45,10 +47,14 @@ export async function ensureOwner(app: INestApplicationContext, settings: Settin
   const files = ownerFiles(dataDir);
   const made = new Set<string>();
   const unused = await app.get(CommandBus).execute(
-    new CreateOwnerCommand(async () => ({
-      key: ownerKey ?? (await secretIn(files.key, newKey(), made)),
-      password: ownerPassword ?? (await secretIn(files.password, newSecret(), made)),
-    })),
+    new CreateOwnerCommand(async () => {
+      if (ownerKey) refuseIfWeak('TURNLOG_OWNER_KEY', ownerKey);
+      if (ownerPassword) refuseIfWeak('TURNLOG_OWNER_PASSWORD', ownerPassword);
+      return {
+        key: ownerKey ?? (await secretIn(files.key, newKey(), made)),
+        password: ownerPassword ?? (await secretIn(files.password, newSecret(), made)),
+      };
+    }),
   );
   for (const secret of unused) if (made.has(files[secret])) await rm(files[secret]);
 
