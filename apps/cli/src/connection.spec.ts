@@ -24,6 +24,10 @@ describe('finding the server and the key', () => {
     expect(findConnection({ TURNLOG_DATA: join(data, 'other') }, data).key).toBe('local');
   });
 
+  it('reads TURNLOG_DATA as the server does, without the carriage return of a Windows env file', () => {
+    expect(findConnection({ TURNLOG_DATA: `${data}\r` }).key).toBe('local');
+  });
+
   it('prefers the environment to the folder, unless it is empty', () => {
     const env = { TURNLOG_URL: 'https://turnlog.example', TURNLOG_KEY: 'given\r' };
     expect(findConnection(env, data)).toEqual({

@@ -13,7 +13,7 @@ const DEFAULT_URL = 'http://127.0.0.1:3000';
 const LOOPBACK_HOST = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 const dataDirOf = (env: NodeJS.ProcessEnv, dataOption?: string): string =>
-  dataOption ?? (env.TURNLOG_DATA || '.turnlog');
+  dataOption ?? (env.TURNLOG_DATA?.trim() || '.turnlog');
 
 export function findUrl(env: NodeJS.ProcessEnv, dataOption?: string): string {
   const givenUrl = env.TURNLOG_URL?.trim();

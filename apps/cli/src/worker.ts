@@ -2,11 +2,13 @@ import { type Turnlog, TurnlogError } from '@turnlog/sdk';
 import { startTracing, WrongTracingSetting } from '@turnlog/tracing';
 import {
   acpAgent,
+  DAY_SECONDS,
   DEFAULT_MAX_SESSIONS,
   DEFAULT_PROFILE,
   fakeAgent,
   MAX_SESSIONS,
   runWorker,
+  SettingOutOfRange,
 } from '@turnlog/worker';
 import { type Command, Option } from 'commander';
 import { notBlank, repeated, wholeNumber } from './arguments.js';
@@ -18,7 +20,6 @@ import { tell, tellOutage } from './output.js';
 const AGENTS = { fake: fakeAgent };
 /** Each session is a process of some hundred megabytes, which takes seconds to start again. */
 const ACP_DEFAULTS = { maxSessions: 4, idleSeconds: 300 };
-const DAY_SECONDS = 86_400;
 const LAST_WORDS_MS = 100;
 
 interface WorkerFlags extends ClientFlags {
@@ -61,16 +62,19 @@ export const workerCommand = clientCommand('worker')
       command.error('error: name an agent with --acp "COMMAND" or --agent fake');
     if (flags.acp && (!flags.profile || flags.profile.includes(DEFAULT_PROFILE)))
       command.error(`error: --acp needs --profile with a name of your choice, other than ${DEFAULT_PROFILE}`);
-    return traced(command, () => withClient(flags, (client) => work(client, flags, command)));
+    return traced(() => withClient(flags, (client) => work(client, flags, command))).catch(
+      (error: unknown) => {
+        if (error instanceof WrongTracingSetting || error instanceof SettingOutOfRange)
+          command.error(safeLine(`error: ${error.message}`));
+        throw error;
+      },
+    );
   });
 
-async function traced(command: Command, run: () => Promise<void>): Promise<void> {
+async function traced(run: () => Promise<void>): Promise<void> {
   const tracing = await startTracing('turnlog-worker', (cause) =>
     tell(`warning: spans were lost: ${(cause as Error).message}`),
-  ).catch((error: unknown) => {
-    if (error instanceof WrongTracingSetting) command.error(safeLine(`error: ${error.message}`));
-    throw error;
-  });
+  );
   if (!tracing) return run();
   try {
     await run();

@@ -113,7 +113,7 @@ describe('GATE-SPEC', () => {
 describe('turnlog worker', () => {
   it.each([
     ['refused the key in TURNLOG_KEY', 1, [], { TURNLOG_KEY: 'wrong' }],
-    ['TURNLOG_DRAIN_SECONDS must be a whole number', 1, [], { TURNLOG_DRAIN_SECONDS: 'soon' }],
+    ['TURNLOG_DRAIN_SECONDS must be a whole number', 2, [], { TURNLOG_DRAIN_SECONDS: 'soon' }],
     ['from 1 to 1000', 2, ['--max-sessions', '0'], {}],
     ['Allowed choices are fake', 2, ['--agent', 'real'], {}],
   ])('says "%s" in one line and exits %d', async (cause, code, args, env) => {

@@ -2,10 +2,8 @@ import { once } from 'node:events';
 import { workerClient } from '@turnlog/sdk';
 import { retrying } from './retrying.js';
 import { readSettings, type RunWorkerOptions } from './settings.js';
+import { onStopSignal } from './stop-signal.js';
 import { Worker } from './worker.js';
-
-/** Under npm one Ctrl-C arrives twice, so only a later one ends the process at once. */
-const SECOND_INTERRUPT_MS = 500;
 
 /**
  * Runs an agent against a server, and resolves when the worker has drained. It waits for a server that is
@@ -15,16 +13,8 @@ export async function runWorker<State>(options: RunWorkerOptions<State>): Promis
   if (options.signal) return runUntil(options.signal, options);
 
   const stop = new AbortController();
-  const drain = (): void => {
-    stop.abort();
-    setTimeout(() => process.off('SIGINT', drain), SECOND_INTERRUPT_MS).unref();
-  };
-  process.on('SIGTERM', drain).on('SIGINT', drain);
-  try {
-    await runUntil(stop.signal, options);
-  } finally {
-    process.off('SIGTERM', drain).off('SIGINT', drain);
-  }
+  const stopListening = onStopSignal(() => stop.abort());
+  await runUntil(stop.signal, options).finally(stopListening);
 }
 
 async function runUntil(signal: AbortSignal, options: RunWorkerOptions): Promise<void> {

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import type { Agent } from './agent.js';
+import { DAY_SECONDS, readDrainSeconds, wholeNumber } from './number-settings.js';
 import type { WorkerOptions } from './worker.js';
 
 export interface RunWorkerOptions<State = unknown> extends Partial<Omit<WorkerOptions, 'protocol'>> {
@@ -20,12 +21,6 @@ export const DEFAULT_PROFILE = 'fake';
 export const DEFAULT_MAX_SESSIONS = 64;
 /** As many as one claim and one heartbeat can name. */
 export const MAX_SESSIONS = 1000;
-const DAY_SECONDS = 86_400;
-
-function wholeNumber(name: string, value: number | string, min: number, max: number): number {
-  if (/^\d+$/.test(String(value)) && Number(value) >= min && Number(value) <= max) return Number(value);
-  throw new RangeError(`${name} must be a whole number from ${min} to ${max}, not ${JSON.stringify(value)}.`);
-}
 
 /** The options, then the environment, then the defaults. */
 export function readSettings(options: RunWorkerOptions, env: NodeJS.ProcessEnv): Settings {
@@ -45,9 +40,7 @@ export function readSettings(options: RunWorkerOptions, env: NodeJS.ProcessEnv):
     workerId: options.workerId ?? `${hostname()}-${process.pid}`,
     profiles: options.profiles ?? [DEFAULT_PROFILE],
     maxSessions: wholeNumber('maxSessions', options.maxSessions ?? DEFAULT_MAX_SESSIONS, 1, MAX_SESSIONS),
-    drainSeconds:
-      seconds('drainSeconds') ??
-      wholeNumber('TURNLOG_DRAIN_SECONDS', setting('TURNLOG_DRAIN_SECONDS') ?? 60, 0, DAY_SECONDS),
+    drainSeconds: seconds('drainSeconds') ?? readDrainSeconds(env),
     idleSeconds: seconds('idleSeconds'),
     openSeconds: seconds('openSeconds'),
     stopGraceSeconds: seconds('stopGraceSeconds'),

@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Logger } from '@nestjs/common';
 import { LogUnavailable, UnusableLog } from '@turnlog/log';
 import { startTracing, type Tracing, WrongTracingSetting } from '@turnlog/tracing';
+import { onStopSignal, SettingOutOfRange } from '@turnlog/worker';
 import { logger, readLogLevel } from '../observability/logger.js';
 import { nestLogger } from '../observability/nest-logger.js';
 import { banner } from './banner.js';
@@ -25,13 +26,11 @@ export async function serve(options: ServeOptions): Promise<void> {
     logger.fatal({ error }, 'Crashed');
     process.exit(1);
   });
-  const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  const signalled = new Promise((resolve) => onStopSignal(resolve, () => process.exit(1)));
   console.log(banner(server));
   logger.info({ url: server.url, is_tracing: tracing !== null }, 'Started');
   logger.info({ signal: await signalled }, 'Stopping');
   console.log('Stopping. Running turns get their drain time; press Ctrl-C to stop at once.');
-  // Under npm one Ctrl-C arrives twice, so only a later one counts as the second.
-  setTimeout(() => process.on('SIGINT', () => process.exit(1)), 500);
   await server.stop();
   await tracing?.stop();
   logger.info('Stopped');
@@ -45,7 +44,8 @@ async function start(options: ServeOptions): Promise<{ server: RunningServer; tr
     const tracing = await startTracing('turnlog', (error) => logger.warn({ error }, 'Spans were lost'));
     return { server: await startServer(settings), tracing };
   } catch (cause) {
-    const error = cause instanceof WrongTracingSetting ? new StartError(cause.message, 2) : cause;
+    const isWrongSetting = cause instanceof WrongTracingSetting || cause instanceof SettingOutOfRange;
+    const error = isWrongSetting ? new StartError(cause.message, 2) : cause;
     const isExplained =
       error instanceof StartError || error instanceof UnusableLog || error instanceof LogUnavailable;
     console.error('turnlog:', isExplained ? error.message : error);

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { getHeapStatistics } from 'node:v8';
+import { DAY_SECONDS, readDrainSeconds, wholeNumber } from '@turnlog/worker';
 import { wrongSetting } from './start-error.js';
 import { readBlobUrl, readDatabaseUrl, readLogUrl, readStoreUrls, type StoreUrls } from './store-urls.js';
 
@@ -33,7 +34,6 @@ export interface Settings extends StoreSettings {
   readonly ownerPassword: string | undefined;
 }
 
-const DAY_SECONDS = 86_400;
 const MAX_LIMIT = 1_000_000;
 const MIN_IN_FLIGHT_MEBIBYTES = 32;
 
@@ -41,11 +41,6 @@ const MIN_IN_FLIGHT_MEBIBYTES = 32;
 function defaultInFlightMebibytes(): number {
   const quarterOfHeap = Math.floor(getHeapStatistics().heap_size_limit / 2 ** 20 / 4);
   return Math.max(MIN_IN_FLIGHT_MEBIBYTES, Math.min(512, quarterOfHeap));
-}
-
-function wholeNumber(name: string, text: string, min: number, max: number): number {
-  if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-  throw wrongSetting(name, `must be a whole number from ${min} to ${max}, not ${JSON.stringify(text)}.`);
 }
 
 function origin(text: string): string {
@@ -97,7 +92,7 @@ export function readSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Set
     port: wholeNumber('--port', options.port, 0, 65_535),
     hasWorker: options.worker,
     leaseSeconds: number('TURNLOG_LEASE_SECONDS', 30, 1, DAY_SECONDS),
-    drainSeconds: number('TURNLOG_DRAIN_SECONDS', 60, 0, DAY_SECONDS),
+    drainSeconds: readDrainSeconds(env),
     maxConnections: number('TURNLOG_MAX_CONNECTIONS', 20_000, 16, MAX_LIMIT),
     maxInFlightMebibytes: number(
       'TURNLOG_MAX_IN_FLIGHT_MB',
