@@ -1,6 +1,7 @@
 import { copyFile, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { FORMAT_VERSION } from '../src/format.js';
 import { LogUnavailable, SqliteLog, START, UnusableLog } from '../src/index.js';
@@ -126,6 +127,17 @@ describe('the SQLite file', () => {
 
     runSql('DROP TRIGGER fault');
     await log.append(chunk);
+    expect(await log.read('a', everything)).toEqual(chunk);
+  });
+
+  it("lets the process run on while an append waits for another program's write lock", async () => {
+    const log = await open();
+    const chunk = new Writer('a').next();
+    const other = new Database(path);
+    other.exec('BEGIN IMMEDIATE');
+    // Only this process can end the wait, which it could not if the wait held its thread.
+    await Promise.all([log.append(chunk), sleep(50).then(() => other.exec('ROLLBACK'))]);
+    other.close();
     expect(await log.read('a', everything)).toEqual(chunk);
   });
 

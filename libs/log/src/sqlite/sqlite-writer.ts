@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import Database, { type Statement } from 'libsql/promise';
 import type { Chunk } from '../chunk.js';
 import type { Position } from '../event-log.js';
+
+const LOCK_WAIT_MS = 2000;
+const LOCK_POLL_MS = 5;
 
 // A longer WAL lets one checkpoint cover many rewrites of the same index page. Only the writer may checkpoint:
 // before SQLite 3.51.3, a checkpoint beside a write can lose commits (sqlite.org/wal.html#walresetbug).
@@ -25,20 +29,19 @@ export class SqliteWriter {
   ) {}
 
   static async open(path: string): Promise<SqliteWriter> {
-    const db = new Database(path, { timeout: 2000 });
+    const db = new Database(path, { timeout: LOCK_WAIT_MS });
     await db.exec(SETTINGS);
     const findStored = (await db.prepare(FIND_STORED)).raw();
-    return new SqliteWriter(
-      db,
-      await db.prepare('BEGIN IMMEDIATE'),
-      await db.prepare(INSERT_IF_NEXT),
-      findStored,
-    );
+    const [begin, insertIfNext] = [await db.prepare('BEGIN IMMEDIATE'), await db.prepare(INSERT_IF_NEXT)];
+    // SQLite would wait for another program's lock on the main thread.
+    await db.exec('PRAGMA busy_timeout = 0');
+    return new SqliteWriter(db, begin, insertIfNext, findStored);
   }
 
   async commit(chunks: readonly Chunk[]): Promise<(Position | null)[]> {
     try {
-      this.begin.run();
+      const deadline = performance.now() + LOCK_WAIT_MS;
+      while (!this.tryToBegin(deadline)) await sleep(LOCK_POLL_MS);
       const positions = chunks.map((chunk) => this.insert(chunk));
       // The sync happens off the main thread, which meanwhile gathers the next group.
       await this.db.exec('COMMIT');
@@ -51,6 +54,18 @@ export class SqliteWriter {
 
   close(): void {
     this.db.close();
+  }
+
+  /** False while another program has the write lock and there is time to wait for it. */
+  private tryToBegin(deadline: number): boolean {
+    try {
+      this.begin.run();
+      return true;
+    } catch (error) {
+      const isLocked = (error as { code?: string }).code?.startsWith('SQLITE_BUSY');
+      if (isLocked && performance.now() < deadline) return false;
+      throw error;
+    }
   }
 
   private insert({ stream, firstSeq, lastSeq, bytes }: Chunk): Position | null {
