@@ -72,3 +72,19 @@ it('keeps recent appends until the last reader has had them', async () => {
   }
   expect(kept).toEqual([6, 1]);
 });
+
+it('lets go of a large append once its readers wait or have left', async () => {
+  const afterSeq = await appendNotes(1);
+  const readers = [follow(0), follow(0)];
+  for (const reader of readers) await readThrough(reader, afterSeq);
+  const lastSeq = await appendNotes(100);
+  for (const reader of readers) await readThrough(reader, lastSeq);
+
+  expect((await readers[0].next()).value.bytes).toHaveLength(0);
+  void readers[0].next();
+  await setImmediate();
+  const { recent } = tails['tails'].get('A');
+  expect(recent.has(afterSeq + 1)).toBe(true);
+  await readers[1].return(undefined);
+  expect(recent.size).toBe(0);
+});

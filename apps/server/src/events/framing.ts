@@ -25,6 +25,7 @@ export async function* ndjsonBody(chunks: AsyncIterable<Chunk>): AsyncGenerator<
 const framesByChunk = new WeakMap<Chunk, Buffer>();
 
 export function framesOf(chunk: Chunk): Buffer {
+  if (chunk.bytes.length === 0) return chunk.bytes;
   let frames = framesByChunk.get(chunk);
   if (!frames) {
     // Latin-1 maps each byte to itself, which leaves UTF-8 untouched.

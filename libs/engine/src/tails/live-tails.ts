@@ -4,10 +4,12 @@ import { isClosed, type Session, type SessionRef } from '@turnlog/domain';
 import { type Chunk, cutChunk, EventLog, sessionStream } from '@turnlog/log';
 import { SessionAdvancedEvent } from '../sessions/session-advanced.event.js';
 import { SessionCache } from '../sessions/session-cache.js';
-import { Tail } from './tail.js';
+import { MAX_IDLE_BYTES, Tail } from './tail.js';
 
 /** All that a reader who has stopped reading can hold. */
 const CATCH_UP_BYTES = 128 * 1024;
+
+const NO_BYTES = Buffer.alloc(0);
 
 interface Watch {
   readonly tail: Tail;
@@ -54,16 +56,20 @@ export class LiveTails implements IEventHandler<SessionAdvancedEvent> {
     return tail.session!;
   }
 
-  /** Every event after a seq, stored and then live, until the session closes or the signal aborts. */
+  /**
+   * Every event after a seq, stored and then live, until the session closes or the signal aborts. A reader holds
+   * its last chunk for as long as it waits, so before a wait an empty chunk takes the place of a large one.
+   */
   async *follow(ref: SessionRef, afterSeq: number, signal: AbortSignal): AsyncGenerator<Chunk> {
     const { tail, changed, close } = await this.watch(ref, signal);
     try {
-      for (let seq = afterSeq; !signal.aborted;) {
+      for (let seq = afterSeq, heldBytes = 0; !signal.aborted;) {
         const session = tail.session!;
-        if (seq < session.lastSeq) {
+        if (seq < session.lastSeq || heldBytes > MAX_IDLE_BYTES) {
           const chunk = tail.recent.get(seq + 1) ?? (await this.catchUp(tail, seq));
           yield chunk;
           seq = chunk.lastSeq;
+          heldBytes = chunk.bytes.length;
         } else if (isClosed(session)) return;
         else await changed();
       }
@@ -74,13 +80,15 @@ export class LiveTails implements IEventHandler<SessionAdvancedEvent> {
 
   private async catchUp(tail: Tail, afterSeq: number): Promise<Chunk> {
     const { id, lastSeq } = tail.session!;
+    const stream = sessionStream(id);
+    if (afterSeq === lastSeq) return { stream, firstSeq: lastSeq + 1, lastSeq, bytes: NO_BYTES };
     // Lets other requests in between the reads of a long replay.
     await setImmediate();
     const range = { afterSeq, throughSeq: lastSeq, maxBytes: CATCH_UP_BYTES };
-    const chunk = (await this.log.read(sessionStream(id), range))!;
+    const chunk = (await this.log.read(stream, range))!;
     if (chunk.lastSeq !== tail.session!.lastSeq) return chunk;
 
-    // A reader holds its last chunk for as long as it waits, so a replay ends with a small one that all share.
+    // A replay ends with one event that all share, for the reader to hold while it waits.
     const last = tail.share(cutChunk(chunk, { ...range, afterSeq: lastSeq - 1 }));
     return chunk.firstSeq === lastSeq ? last : cutChunk(chunk, { ...range, throughSeq: lastSeq - 1 });
   }
@@ -92,7 +100,7 @@ export class LiveTails implements IEventHandler<SessionAdvancedEvent> {
     const wake = (): void => resolveChange?.();
     const close = (): void => {
       signal.removeEventListener('abort', wake);
-      tail.watchers.delete(wake);
+      tail.leave(wake);
       if (tail.watchers.size === 0) this.tails.delete(ref.sessionId);
     };
 

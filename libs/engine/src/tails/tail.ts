@@ -2,6 +2,8 @@ import type { Session } from '@turnlog/domain';
 import type { Chunk } from '@turnlog/log';
 
 const MAX_RECENT_BYTES = 128 * 1024;
+/** The most that a tail, or a reader of it, keeps while nothing happens. */
+export const MAX_IDLE_BYTES = 8 * 1024;
 
 /** The growing end of one session, shared by all on this node who wait for it. */
 export class Tail {
@@ -23,7 +25,13 @@ export class Tail {
 
   /** Once every watcher waits for the next advance, none has a use for the earlier appends. */
   noteCaughtUp(): void {
-    if (++this.caughtUpCount >= this.watchers.size) this.trimTo(0);
+    this.caughtUpCount++;
+    this.trimIfIdle();
+  }
+
+  leave(watcher: () => void): void {
+    this.watchers.delete(watcher);
+    this.trimIfIdle();
   }
 
   /** One copy for all readers of the session's last event, which may be part of a larger buffer. */
@@ -36,6 +44,14 @@ export class Tail {
     this.recent.set(chunk.firstSeq, chunk);
     this.recentBytes += chunk.bytes.length;
     this.trimTo(MAX_RECENT_BYTES);
+  }
+
+  private trimIfIdle(): void {
+    if (this.caughtUpCount < this.watchers.size) return;
+    this.trimTo(0);
+    if (this.recentBytes <= MAX_IDLE_BYTES) return;
+    this.recent.clear();
+    this.recentBytes = 0;
   }
 
   /** The newest always stays. */
