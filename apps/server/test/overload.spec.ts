@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Turnlog } from '@turnlog/sdk';
@@ -186,6 +187,16 @@ describe('large answers that nobody reads', () => {
   });
 });
 
+it('refuses an export or sends it whole, though its pieces grow', async () => {
+  const session = await api.startSession();
+  // Escaped, each is nearly as large as an event can be.
+  for (const _ of range(1, 6)) await api.send(session, `x${'\u0001'.repeat(160_000)}`);
+  const readers = range(1, 24).map(() => open('GET', `/v1/audit/export?session_id=${session.id}`));
+  const responses = await Promise.all(readers.map(({ response }) => response));
+  await Promise.all(responses.map((response) => finished(response!.resume())));
+  expect(responses.map((response) => response!.statusCode)).toContain(200);
+});
+
 it('gives a worker its pack while other packs wait to be read', async () => {
   const hashes = [];
   for (const fill of 'abc') {
@@ -238,6 +249,23 @@ describe('streams', () => {
     await api.transition(session, 'closed_abnormally');
     for (const { response } of readers)
       expect((await (await response)!.toArray()).join('').match(/^id: \d+/gm)).toEqual(['id: 2', 'id: 3']);
+  });
+
+  it('are charged nothing once they have sent a large event and wait for the next', async () => {
+    const followed = [];
+    for (const _ of range(1, 15)) {
+      const session = await api.openSession();
+      const stream = await api.stream(`${session.v1}/events?afterSeq=1`);
+      await api.append(session, LARGE_NOTE);
+      await stream.take(1);
+      followed.push({ session, stream });
+    }
+    for (const { session, stream } of followed) {
+      expectStatus(await api.get(`${session.v1}/events`), 200);
+      await api.append(session, note());
+      expect(idsOf(await stream.take(1))).toEqual([3]);
+      await stream.close();
+    }
   });
 
   it('that replay more at once than there is memory for take turns, and none is cut', async () => {

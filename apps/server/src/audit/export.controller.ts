@@ -6,7 +6,7 @@ import { Operation } from '../http/authentication.js';
 import { BusController } from '../http/bus-controller.js';
 import { OpenWaits } from '../http/open-waits.js';
 import { type Request, sessionRefOf } from '../http/request.js';
-import { NDJSON_TYPE, sendStream } from '../http/streaming.js';
+import { holdOf, NDJSON_TYPE, sendStream } from '../http/streaming.js';
 import { ExportDto } from './export.requests.js';
 
 @ApiTags('Audit')
@@ -26,7 +26,7 @@ export class ExportController extends BusController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const ref = session_id === undefined ? undefined : sessionRefOf(request, session_id);
-    const body = await this.queries.execute(new ExportLogQuery(ref));
+    const body = await this.queries.execute(new ExportLogQuery(ref, holdOf(request)));
     this.waits.cutIfRevoked(reply);
     return sendStream(reply, { 'content-type': NDJSON_TYPE, 'cache-control': 'no-store' }, body);
   }

@@ -7,7 +7,6 @@ import {
   ApiTags,
   getSchemaPath,
 } from '@nestjs/swagger';
-import type { Refusal } from '@turnlog/domain';
 import { GetEventQuery, ReadEventsQuery, StreamEventsQuery } from '@turnlog/engine';
 import type { Chunk } from '@turnlog/log';
 import type { FastifyReply } from 'fastify';
@@ -17,7 +16,7 @@ import { requireUnset, toDto } from '../http/dto.js';
 import { canonicalId } from '../http/fields.js';
 import { type Request, sessionRefOf } from '../http/request.js';
 import { OpenWaits } from '../http/open-waits.js';
-import { JSON_TYPE, NDJSON_TYPE, sendStream } from '../http/streaming.js';
+import { holdOf, JSON_TYPE, NDJSON_TYPE, sendStream } from '../http/streaming.js';
 import { EventDto, EventPageDto } from './events.answers.js';
 import { DEFAULT_PAGE_LIMIT, ReadEventsDto, ResumeHeaderDto } from './events.requests.js';
 import { ndjsonBody, pageBody, SSE_KEEP_ALIVE } from './framing.js';
@@ -25,11 +24,6 @@ import { sseBody } from './sse-body.js';
 
 const SSE_TYPE = 'text/event-stream';
 const KEEP_ALIVE_MS = 15_000;
-
-const holdOf =
-  ({ ticket }: Request) =>
-  (bytes: number): Refusal | undefined =>
-    ticket.holdAnswer(bytes);
 
 @ApiTags('Events')
 @ApiExtraModels(EventPageDto)

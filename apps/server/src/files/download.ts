@@ -1,12 +1,15 @@
 import { type OpenBlob, verified } from '@turnlog/blobs';
 import { ApiOkResponse } from '@nestjs/swagger';
-import { unavailable } from '@turnlog/domain';
+import { type Refusal, unavailable } from '@turnlog/domain';
 import contentDisposition from 'content-disposition';
 import type { FastifyReply } from 'fastify';
 import { sendStream } from '../http/streaming.js';
 
 export const BYTES_TYPE = 'application/octet-stream';
 export const BYTES_SCHEMA = { type: 'string', format: 'binary' };
+
+/** What a file or a socket gives at a time, though its first piece may be less. */
+const PIECE_BYTES = 64 * 1024;
 
 export const Download = (): MethodDecorator =>
   ApiOkResponse({ description: 'The bytes.', content: { [BYTES_TYPE]: { schema: BYTES_SCHEMA } } });
@@ -39,5 +42,7 @@ export async function sendBytes(
       throw unavailable('The blob', cause);
     }
   }
-  await sendStream(reply, headers, pieces()).finally(() => body.destroy());
+  const hold = ({ length }: Buffer | string): Refusal | undefined =>
+    reply.request.ticket.holdAnswer(Math.max(length, Math.min(bytes, PIECE_BYTES)));
+  await sendStream(reply, headers, pieces(), hold).finally(() => body.destroy());
 }

@@ -1,11 +1,17 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Refusal } from '@turnlog/domain';
 import { asRefusal } from '@turnlog/engine';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { logFailure } from './errors.js';
 
 export const JSON_TYPE = 'application/json; charset=utf-8';
 export const NDJSON_TYPE = 'application/x-ndjson';
+
+/** Lets a query charge what it reads to the request. */
+export const holdOf =
+  ({ ticket }: FastifyRequest) =>
+  (bytes: number): Refusal | undefined =>
+    ticket.holdAnswer(bytes);
 
 /** Resolves when the client has taken what was written, or has gone. */
 function drained(response: ServerResponse): Promise<void> {
@@ -21,7 +27,7 @@ function drained(response: ServerResponse): Promise<void> {
 /**
  * Sends a 200 as fast as the client reads it. A failure before the first piece is an ordinary error;
  * a later one cuts the connection, so that a part never looks like the whole. It is a failure too if `hold`
- * finds no memory for a piece.
+ * finds no memory for the first piece.
  */
 export async function sendStream(
   reply: FastifyReply,

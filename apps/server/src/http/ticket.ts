@@ -33,10 +33,16 @@ export class Ticket {
     return this.resize(this.bodyBytes + bytes, this.answerBytes);
   }
 
-  /** Makes room for holding this much of the answer at a time. */
+  /**
+   * Makes room for holding this much of the answer at a time. An answer that has begun could only be cut, so it
+   * overdraws and others are refused. To keep that small, a long answer asks for a full piece before it begins.
+   */
   holdAnswer(bytes: number): Refusal | undefined {
     if (bytes <= REQUEST_BYTES || bytes * ANSWER_COPIES <= this.answerBytes) return undefined;
-    return this.resize(this.bodyBytes, bytes * ANSWER_COPIES);
+    if (!this.response.headersSent) return this.resize(this.bodyBytes, bytes * ANSWER_COPIES);
+    this.answerBytes = bytes * ANSWER_COPIES;
+    this.settle();
+    return undefined;
   }
 
   /** A live stream holds its last frames until it gets the next. */

@@ -3,6 +3,7 @@ import { type ExportOrigin, exportedIdOf, manifestPieces } from '@turnlog/audit'
 import type { SessionRef } from '@turnlog/domain';
 import {
   type Chunk,
+  CHUNK_BYTES,
   COPIED_SLICE_BYTES,
   EventLog,
   giveWay,
@@ -11,13 +12,17 @@ import {
   sessionStream,
 } from '@turnlog/log';
 import { SessionCache } from '../sessions/session-cache.js';
+import { type Hold, holding } from '../tails/holding.js';
 import { StreamEnds } from './stream-ends.js';
 
 type Pages = AsyncIterable<{ readonly chunks: readonly Chunk[] }>;
 
 /** The log, or one session, as it stands now: the stored lines in commit order, then the manifest. */
 export class ExportLogQuery extends Query<AsyncGenerator<Buffer | string>> {
-  constructor(readonly ref?: SessionRef) {
+  constructor(
+    readonly ref: SessionRef | undefined,
+    readonly hold: Hold,
+  ) {
     super();
   }
 }
@@ -29,12 +34,17 @@ export class ExportLogHandler implements IQueryHandler<ExportLogQuery> {
     private readonly cache: SessionCache,
   ) {}
 
-  async execute({ ref }: ExportLogQuery): Promise<AsyncGenerator<Buffer | string>> {
+  async execute({ ref, hold }: ExportLogQuery): Promise<AsyncGenerator<Buffer | string>> {
     const { log } = this;
     const origin = { logId: log.id, exportedAt: new Date().toISOString(), sessionId: ref?.sessionId ?? null };
-    if (!ref) return exported(origin, readCut(log, await log.end()));
+    if (!ref) {
+      const refusal = hold(CHUNK_BYTES);
+      if (refusal) throw refusal;
+      return exported(origin, readCut(log, await log.end()));
+    }
     const { id, lastSeq } = await this.cache.currentSession(ref);
-    return exported(origin, asPages(readChunks(log, sessionStream(id), 0, lastSeq)));
+    const chunks = readChunks(log, sessionStream(id), 0, lastSeq);
+    return exported(origin, asPages(holding(chunks, lastSeq, hold)));
   }
 }
 
