@@ -8,6 +8,7 @@ import {
 } from '@turnlog/engine';
 import { createPool, describeDatabase, type EventLog } from '@turnlog/log';
 import { openPostgresGenerations, openSqliteGenerations, ReadModels } from '@turnlog/projections';
+import { logger } from '../observability/logger.js';
 import { blobPlaceOf, openBlobs } from './open-blobs.js';
 import { openLog } from './open-log.js';
 import type { Settings } from './settings.js';
@@ -73,6 +74,6 @@ async function inPostgres(log: EventLog, settings: Settings, local: LocalHeartbe
 
 /** At once, with no drain: every moment that this node runs on, it may expire a live worker's lease. */
 function exitAsReplaced(): never {
-  console.error(`turnlog: TURNLOG_DATABASE_URL ${OTHER_DATABASE}`);
+  logger.fatal(`TURNLOG_DATABASE_URL ${OTHER_DATABASE}`);
   process.exit(1);
 }
