@@ -35,6 +35,18 @@ export function eventsOf({ bytes }: Chunk): StoredEvent[] {
   return events;
 }
 
+/** Chunks that lie side by side, as a store read them, are not copied: the garbage would cost full collections. */
+export function joinChunks(chunks: readonly Chunk[]): Buffer {
+  const pieces = chunks.map(({ bytes }) => bytes);
+  const { buffer, byteOffset } = pieces[0]!;
+  let length = 0;
+  for (const piece of pieces) {
+    if (piece.buffer !== buffer || piece.byteOffset !== byteOffset + length) return Buffer.concat(pieces);
+    length += piece.length;
+  }
+  return Buffer.from(buffer, byteOffset, length);
+}
+
 /** The part of a chunk that a range asks for, without copying. The two must overlap. */
 export function cutChunk(
   chunk: Chunk,

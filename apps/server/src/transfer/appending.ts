@@ -3,6 +3,7 @@ import {
   chunkOf,
   type EventLog,
   eventsOf,
+  joinChunks,
   MAX_APPEND_BYTES,
   type StoredEvent,
 } from '@turnlog/log';
@@ -35,7 +36,7 @@ function joinedByStream(chunks: readonly Chunk[]): Chunk[] {
   return [...runs.values()].map((run) => ({
     ...run[0]!,
     lastSeq: run.at(-1)!.lastSeq,
-    bytes: Buffer.concat(run.map(({ bytes }) => bytes)),
+    bytes: joinChunks(run),
   }));
 }
 

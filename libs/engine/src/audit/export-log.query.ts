@@ -7,6 +7,7 @@ import {
   COPIED_SLICE_BYTES,
   EventLog,
   giveWay,
+  joinChunks,
   readChunks,
   readCut,
   sessionStream,
@@ -57,7 +58,7 @@ async function* exported(origin: ExportOrigin, pages: Pages): AsyncGenerator<Buf
   for await (const page of pages) {
     const chunks = page.chunks.filter(({ stream }) => exportedIdOf(stream) !== undefined);
     for (const chunk of chunks) ends.advance(chunk);
-    if (chunks.length > 0) yield Buffer.concat(chunks.map(({ bytes }) => bytes));
+    if (chunks.length > 0) yield joinChunks(chunks);
   }
   for (const piece of manifestPieces(origin, ends)) {
     yield piece;

@@ -1,4 +1,4 @@
-import type { Chunk } from '../chunk.js';
+import { type Chunk, joinChunks } from '../chunk.js';
 import type { Position } from '../event-log.js';
 import { GroupCommit } from '../group-commit.js';
 import type { Connections } from './connections.js';
@@ -46,7 +46,7 @@ export class PostgresWriter {
         chunks.map(({ lastSeq }) => lastSeq),
         chunks.map(({ bytes }) => bytes.length),
         // One Buffer travels as it is, where an array of them would go as hex.
-        Buffer.concat(chunks.map(({ bytes }) => bytes)),
+        joinChunks(chunks),
       ],
     });
     this.onCommit();
