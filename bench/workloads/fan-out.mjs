@@ -6,6 +6,8 @@ import { median, quantile } from '../statistics.mjs';
 import { Writer } from './writer.mjs';
 
 const READERS = 1000;
+/** One key may open 7,500 streams by default, and the checks need some, so --scale stops here. */
+export const MAX_READERS = 7000;
 const MIN_APPENDS = 5;
 /** What the readers got is kept for the check, so this bounds the load generator's memory. */
 const MAX_APPENDS = 200;
@@ -75,7 +77,7 @@ async function appendFor(seconds, writer, audience) {
 
 async function measure(server, { seconds, scaled }) {
   const [session] = await server.createSessions(1);
-  const audience = await Audience.of(server, session, scaled(READERS));
+  const audience = await Audience.of(server, session, Math.min(scaled(READERS), MAX_READERS));
 
   const writer = new Writer(server, session, 1);
   await appendFor(seconds / 2, writer, audience);
@@ -84,6 +86,7 @@ async function measure(server, { seconds, scaled }) {
   writer.checkAnswers();
   audience.check(writer);
   return {
+    readers: audience.received.length,
     [LAST_READER]: median(waits.map((each) => each.at(-1))),
     'to any reader, median ms': median(waits.flat()),
     'to any reader, p99 ms': quantile(waits.flat(), 0.99),

@@ -1,12 +1,11 @@
 import { median, quantile } from '../statistics.mjs';
 import { appendFor } from './appends.mjs';
-import { Audience } from './fan-out.mjs';
+import { Audience, MAX_READERS } from './fan-out.mjs';
 import { Writer } from './writer.mjs';
 
 const SESSIONS = 500;
-/** Each reader takes an open file on both sides and a local port, so --scale stops here. */
-const MAX_SESSIONS = 1500;
 const READERS_A_SESSION = 10;
+const MAX_SESSIONS = MAX_READERS / READERS_A_SESSION;
 
 const MEDIAN = 'an append beside them, median ms';
 const RATIO = 'an append beside them, p99 against quiet';
