@@ -18,7 +18,7 @@ let settings, stores, app, worker, errors;
 beforeAll(async () => {
   logger.level = 'error';
   const dataDir = await mkdtemp(join(tmpdir(), 'turnlog-'));
-  settings = { dataDir, leaseSeconds: 2, ownerKey: 'key', ownerPassword: 'password' };
+  settings = { dataDir, leaseSeconds: 2, ownerKey: 'owner-key', ownerPassword: 'password' };
   stores = await openStores(settings, 'worker');
   app = await createApp(stores, []);
   await ensureOwner(app, settings);
