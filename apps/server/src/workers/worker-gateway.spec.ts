@@ -56,7 +56,7 @@ const call = async (url, payload?) =>
       url,
       method: payload ? 'POST' : 'GET',
       payload,
-      headers: { authorization: 'Bearer key' },
+      headers: { authorization: `Bearer ${settings.ownerKey}` },
     })
   ).json();
 const create = async (message = 'hello') => (await call('/v1/sessions', { message })).session_id;
