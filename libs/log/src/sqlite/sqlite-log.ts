@@ -7,7 +7,7 @@ import { GroupCommit } from '../group-commit.js';
 import { RecentAppends } from '../recent-appends.js';
 import { identify, prepareSchema } from './schema.js';
 import { SqliteReader } from './sqlite-reader.js';
-import { SqliteWriter } from './sqlite-writer.js';
+import { LOCK_WAIT_MS, SqliteWriter } from './sqlite-writer.js';
 
 /** The embedded log: one file, in WAL mode, synced at every commit. */
 export class SqliteLog extends EventLog {
@@ -97,7 +97,7 @@ export class SqliteLog extends EventLog {
   }
 }
 
-const connect = (path: string): Database.Database => new Database(path, { timeout: 2000 });
+const connect = (path: string): Database.Database => new Database(path, { timeout: LOCK_WAIT_MS });
 
 async function opening<Log>(path: string, open: () => Promise<Log>): Promise<Log> {
   try {

@@ -3,7 +3,7 @@ import Database, { type Statement } from 'libsql/promise';
 import type { Chunk } from '../chunk.js';
 import type { Position } from '../event-log.js';
 
-const LOCK_WAIT_MS = 2000;
+export const LOCK_WAIT_MS = 2000;
 const LOCK_POLL_MS = 5;
 
 // A longer WAL lets one checkpoint cover many rewrites of the same index page. Only the writer may checkpoint:
